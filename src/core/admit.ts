@@ -1,0 +1,63 @@
+/** Takes input into the thread. A prompt may turn out to be a slash command, or be refused by a hook. */
+import { Effect, Either } from "effect"
+import { Chain } from "./chain.ts"
+import { SessionEvent, SessionEvents } from "./events.ts"
+import { textOf, type UserMessage } from "./message.ts"
+import { Role } from "./role.ts"
+import * as SlashCommand from "./slash-command.ts"
+import { record } from "./thread.ts"
+import type { Failure } from "./tool.ts"
+
+export interface Admission {
+  /** Whether the model now has something to answer. */
+  readonly due: boolean
+  /** What a slash command printed. */
+  readonly output: string
+  /** Why a prompt was not admitted. */
+  readonly problem: Failure | undefined
+}
+
+/** Runs the slash command that a prompt names. Text that names none is an ordinary prompt. */
+const expand = (message: UserMessage) =>
+  Effect.gen(function* () {
+    const chain = yield* Chain
+    const typed = textOf(message)
+    // A sub-agent's prompt is written by a model, which must not reach the user's commands.
+    const wanted = (yield* Role).depth === 0 ? SlashCommand.parse(typed) : undefined
+    if (!wanted) return { prompt: message }
+    const find = Effect.map(chain.commands, (commands) => SlashCommand.find(commands, wanted.name))
+    const command = (yield* find) ?? (yield* Effect.zipRight(chain.awaitName(wanted.name), find))
+    if (!command) return { prompt: message }
+
+    const { output, prompt } = yield* command.run(wanted.args)
+    if (output) yield* (yield* SessionEvents).publish(SessionEvent.CommandOutput({ text: output }))
+    const images = message.content.filter((block) => block.type === "image")
+    return { output, prompt: prompt && { ...message, typed, content: [...prompt, ...images] } }
+  })
+
+const prepare = (message: UserMessage) =>
+  Effect.gen(function* () {
+    const { prompt, output } = yield* expand(message)
+    return { output, messages: prompt ? [prompt, ...(yield* (yield* Chain).beforePrompt(prompt))] : [] }
+  })
+
+/** One bad prompt does not cost the input that was queued with it. */
+export const admit = (inputs: ReadonlyArray<UserMessage>) =>
+  Effect.gen(function* () {
+    let admission: Admission = { due: false, output: "", problem: undefined }
+    for (const input of inputs) {
+      const prepared =
+        input.kind === "prompt"
+          ? yield* Effect.either(prepare(input))
+          : Either.right({ messages: [input], output: undefined })
+      if (Either.isLeft(prepared)) {
+        admission = { ...admission, problem: prepared.left }
+        continue
+      }
+      const { messages, output } = prepared.right
+      yield* record(messages)
+      const due = admission.due || messages.some(({ kind }) => kind !== "info")
+      admission = { ...admission, due, output: output ?? admission.output }
+    }
+    return admission
+  })

@@ -1,0 +1,73 @@
+/** Many middlewares as one. `compose` is associative, and the empty middleware is its identity. */
+import { Context, Effect, Layer, type Scope } from "effect"
+import { type Hooks, Middleware } from "./middleware.ts"
+
+export class Chain extends Context.Tag("peri/Chain")<Chain, Hooks>() {}
+
+/** A named place in the chain. */
+export interface Slot<E, R> {
+  readonly name: string
+  readonly layer: Layer.Layer<Middleware, E, R>
+}
+
+export const compose = (middlewares: ReadonlyArray<Partial<Hooks>>): Hooks => {
+  const all = <K extends keyof Hooks>(name: K) =>
+    middlewares.map((middleware): Partial<Hooks>[K] => middleware[name]).filter((hook) => hook !== undefined)
+
+  const concat = <A, E>(effects: ReadonlyArray<Effect.Effect<ReadonlyArray<A>, E>>) =>
+    Effect.map(Effect.all(effects), (lists) => lists.flat())
+
+  const concatWith =
+    <I, A, E>(hooks: ReadonlyArray<(input: I) => Effect.Effect<ReadonlyArray<A>, E>>) =>
+    (input: I) =>
+      Effect.map(
+        Effect.forEach(hooks, (hook) => hook(input)),
+        (lists) => lists.flat(),
+      )
+
+  const each =
+    <I, E>(hooks: ReadonlyArray<(input: I) => Effect.Effect<void, E>>) =>
+    (input: I) =>
+      Effect.forEach(hooks, (hook) => hook(input), { discard: true })
+
+  const through =
+    <A, E>(hooks: ReadonlyArray<(value: A) => Effect.Effect<A, E>>) =>
+    (value: A) =>
+      Effect.reduce(hooks, value, (current, hook) => hook(current))
+
+  const hiders = all("hidesTool")
+  const afterTool = all("afterTool")
+
+  return {
+    promptContribution: concat(all("promptContribution")),
+    commands: concat(all("commands")),
+    inventory: concat(all("inventory")),
+    collectTools: concat(all("collectTools")),
+    hidesTool: (tool) => hiders.some((hides) => hides(tool)),
+    awaitName: each(all("awaitName")),
+    beforePrompt: concatWith(all("beforePrompt")),
+    beforeAgent: concat(all("beforeAgent")),
+    beforeReactStart: concat(all("beforeReactStart")),
+    beforeModel: concat(all("beforeModel")),
+    afterModel: each(all("afterModel")),
+    beforeTool: through(all("beforeTool")),
+    approveTool: each(all("approveTool")),
+    afterTool: (call, result) => Effect.reduce(afterTool, result, (current, hook) => hook(call, current)),
+    afterToolBatch: concatWith(all("afterToolBatch")),
+    afterAgent: through(all("afterAgent")),
+    afterTurn: each(all("afterTurn")),
+  }
+}
+
+/**
+ * Builds the slots one after another into the current scope, so that they release in reverse.
+ * `Layer.merge` would not do: all slots provide the same tag, and the last would silently win.
+ */
+export const build = <E, R>(
+  slots: ReadonlyArray<Slot<E, R>>,
+  disabled: ReadonlySet<string> = new Set(),
+): Effect.Effect<Hooks, E, R | Scope.Scope> =>
+  Effect.forEach(
+    slots.filter(({ name }) => !disabled.has(name)),
+    ({ layer }) => Effect.map(Layer.build(layer), Context.get(Middleware)),
+  ).pipe(Effect.map(compose))

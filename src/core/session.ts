@@ -1,0 +1,142 @@
+/**
+ * The session actor. One fiber drains a mailbox of plain commands. It forks each turn and never waits on one,
+ * since a turn may itself be waiting for an answer that comes through the mailbox.
+ */
+import { Data, Effect, Fiber, Queue } from "effect"
+import type { Agent } from "./agent.ts"
+import { Questions } from "./broker.ts"
+import type { ControlValues } from "./controls.ts"
+import { Outbox, type Published, SessionEvent } from "./events.ts"
+import { Ledger, type Spend } from "./ledger.ts"
+import { type Content, info, type Message, prompt, textOf } from "./message.ts"
+import type { InventoryItem } from "./middleware.ts"
+import { type Model, Models } from "./model.ts"
+import type { Answer } from "./request.ts"
+import * as SlashCommand from "./slash-command.ts"
+
+export type Command = Data.TaggedEnum<{
+  /** Starts a turn, or steers the one that is running. */
+  Prompt: { readonly content: ReadonlyArray<Content> }
+  /** Read at the next step. It never starts a turn. */
+  Info: { readonly content: ReadonlyArray<Content> }
+  /** Ends the running turn. Input that was queued behind it starts the next one. */
+  Cancel: Record<never, never>
+  Answer: { readonly id: string; readonly answer: Answer }
+  Configure: { readonly change: Partial<ControlValues> }
+}>
+export const Command = Data.taggedEnum<Command>()
+
+export interface SessionInfo {
+  readonly controls: ControlValues
+  /** Absent when no provider is configured. */
+  readonly model: Omit<Model, "reply"> | undefined
+  readonly modelNames: ReadonlyArray<string>
+  readonly tools: ReadonlyArray<string>
+  readonly commands: ReadonlyArray<SlashCommand.CommandInfo>
+  readonly inventory: ReadonlyArray<InventoryItem>
+  readonly spend: Spend
+}
+
+export interface Session {
+  readonly id: string
+  readonly cwd: string
+  readonly send: (command: Command) => Effect.Effect<void>
+  readonly events: Queue.Dequeue<Published>
+  readonly describe: Effect.Effect<SessionInfo>
+  /** The messages that the model sees. */
+  readonly history: Effect.Effect<ReadonlyArray<Message>>
+}
+
+/** The actor's notes to itself. */
+type Signal = { readonly _tag: "InboxChanged" | "TurnOver" }
+
+const INTERRUPTED = info("The user interrupted the previous turn.")
+
+export const make = (agent: Agent) =>
+  Effect.gen(function* () {
+    const { inbox, events, chain } = agent
+    const scope = yield* Effect.scope
+    const questions = yield* Questions
+    const mailbox = yield* Queue.unbounded<Command | Signal>()
+    let turn: Fiber.Fiber<unknown> | undefined
+
+    const advance = Effect.gen(function* () {
+      if (turn) return
+      if (!(yield* inbox.isDue)) return yield* events.publish(SessionEvent.Idle({ awaiting: yield* inbox.expected }))
+      // Forked uninterruptible, so that even a turn cancelled before its first step reports its end.
+      turn = yield* agent.runTurn(yield* inbox.takeAll).pipe(
+        Effect.tap(({ reason }) => reason === "cancelled" && inbox.offer(INTERRUPTED)),
+        Effect.ensuring(mailbox.offer({ _tag: "TurnOver" })),
+        Effect.forkIn(scope),
+        Effect.uninterruptible,
+      )
+    })
+
+    /** A command that only reports need not wait for the running turn. */
+    const answeredAtOnce = (content: ReadonlyArray<Content>) =>
+      Effect.gen(function* () {
+        const wanted = turn && SlashCommand.parse(textOf({ content }))
+        const command = wanted && SlashCommand.find(yield* chain.commands, wanted.name)
+        if (!wanted || !command?.immediate) return false
+        yield* command.run(wanted.args).pipe(
+          Effect.flatMap(({ output = "" }) => events.publish(SessionEvent.CommandOutput({ text: output }))),
+          Effect.catchAll(({ message }) => events.warn(message)),
+          Effect.forkIn(scope),
+        )
+        return true
+      })
+
+    const handle = (message: Command | Signal): Effect.Effect<unknown> => {
+      switch (message._tag) {
+        case "Prompt":
+          return Effect.unlessEffect(
+            Effect.zipRight(inbox.offer(prompt(message.content)), advance),
+            answeredAtOnce(message.content),
+          )
+        case "Info":
+          return inbox.offer(info(message.content))
+        case "Cancel":
+          return turn ? Fiber.interruptFork(turn) : Effect.void
+        case "Answer":
+          return questions.settle(message.id, message.answer)
+        case "Configure":
+          return agent.controls.set(message.change)
+        case "TurnOver":
+          turn = undefined
+          return advance
+        case "InboxChanged":
+          return advance
+      }
+    }
+
+    const watchInbox = Effect.zipRight(inbox.changed, mailbox.offer({ _tag: "InboxChanged" }))
+    yield* Effect.forkScoped(Effect.interruptible(Effect.forever(watchInbox)))
+    yield* Effect.forkScoped(Effect.interruptible(Effect.forever(Effect.flatMap(mailbox.take, handle))))
+
+    return {
+      id: agent.role.agentId,
+      cwd: agent.role.cwd,
+      send: (command) => Effect.asVoid(mailbox.offer(command)),
+      events: yield* Outbox,
+      describe: describe(agent, yield* Models, yield* Ledger),
+      history: Effect.map(agent.thread.transcript, ({ messages }) => messages),
+    } satisfies Session
+  })
+
+const describe = (agent: Agent, models: Models["Type"], ledger: Ledger["Type"]): Effect.Effect<SessionInfo> =>
+  Effect.gen(function* () {
+    const controls = yield* agent.controls.get
+    const commands = yield* agent.chain.commands
+    return {
+      controls,
+      model: yield* Effect.match(models.get(controls.model), {
+        onFailure: () => undefined,
+        onSuccess: ({ reply: _, ...facts }) => facts,
+      }),
+      modelNames: yield* models.names,
+      tools: (yield* agent.toolbox.catalog).map(({ name }) => name),
+      commands: commands.map(({ name, description, argumentHint }) => ({ name, description, argumentHint })),
+      inventory: yield* agent.chain.inventory,
+      spend: yield* ledger.spend,
+    }
+  })

@@ -1,0 +1,60 @@
+/** What a thread's log amounts to: a pure fold over its entries. */
+import type { Entry, Repair, SystemPrompt, ToolSpec } from "./entry.ts"
+import { callsOf, type Message, portable, type ToolCall, text } from "./message.ts"
+
+export interface Transcript {
+  readonly system: SystemPrompt | undefined
+  /** The request's tool array, fixed by the first request. */
+  readonly tools: ReadonlyArray<ToolSpec> | undefined
+  /** The messages that the model still sees. */
+  readonly messages: ReadonlyArray<Message>
+  readonly state: ReadonlyMap<string, unknown>
+}
+
+export const empty: Transcript = { system: undefined, tools: undefined, messages: [], state: new Map() }
+
+export const apply = (transcript: Transcript, entries: Iterable<Entry>): Transcript => {
+  let { system, tools, state } = transcript
+  let messages = [...transcript.messages]
+  for (const entry of entries) {
+    switch (entry.type) {
+      case "message":
+        messages.push(entry.message)
+        break
+      case "system":
+        system = entry.system
+        break
+      case "tools":
+        tools = entry.tools
+        break
+      case "state":
+        state = new Map(state).set(entry.key, entry.value)
+        break
+      case "repair":
+        messages = repaired(messages, entry.drop)
+        break
+    }
+  }
+  return { system, tools, messages, state }
+}
+
+/** The calls of the last reply that have no result yet. */
+export const openCalls = ({ messages }: Transcript): ReadonlyArray<ToolCall> => {
+  const at = messages.findLastIndex((message) => message.role === "assistant")
+  const reply = messages[at]
+  if (reply?.role !== "assistant") return []
+  const answered = new Set(messages.slice(at).map((message) => message.role === "tool" && message.callId))
+  return callsOf(reply).filter((call) => !answered.has(call.id))
+}
+
+const REMOVED_IMAGE = text("[An image was removed here because the provider refused the request.]")
+
+const repaired = (messages: ReadonlyArray<Message>, drop: Repair): Array<Message> => {
+  const lastReply = messages.findLastIndex((message) => message.role === "assistant")
+  return messages.map((message, index) => {
+    // Thinking is bound to all that came before it, so every repair takes it along.
+    if (message.role === "assistant") return portable(message)
+    if (drop === "thinking" || (drop === "old-images" && index > lastReply)) return message
+    return { ...message, content: message.content.map((block) => (block.type === "image" ? REMOVED_IMAGE : block)) }
+  })
+}

@@ -1,0 +1,127 @@
+/**
+ * Small files: settings, instructions, records. The calls are synchronous, since start-up makes dozens of them
+ * and each would spend longer crossing to the thread pool than in the kernel.
+ */
+import * as fs from "node:fs"
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path"
+import { Data, Effect, Predicate } from "effect"
+
+export class FileError extends Data.TaggedError("FileError")<{
+  readonly path: string
+  /** The system's code, such as `ENOENT`. */
+  readonly code?: string | undefined
+  /** Names the file and the cause. */
+  readonly message: string
+}> {}
+
+export const messageOf = (cause: unknown): string => (cause instanceof Error ? cause.message : String(cause))
+
+export const codeOf = (cause: unknown): string | undefined =>
+  Predicate.hasProperty(cause, "code") && typeof cause.code === "string" ? cause.code : undefined
+
+export const fileError = (path: string, cause: unknown): FileError =>
+  new FileError({
+    path,
+    code: codeOf(cause),
+    // Node words it "EACCES: permission denied, open '/path'".
+    message: `${path}: ${messageOf(cause).replace(/^E[A-Z]+: (.*?), \w+(?: '.*)?$/s, "$1")}`,
+  })
+
+/** Runs a synchronous file operation. A failure names `path`. */
+export const attempt = <A>(path: string, operation: () => A): Effect.Effect<A, FileError> =>
+  Effect.try({ try: operation, catch: (cause) => fileError(path, cause) })
+
+/** Follows links. Absent when nothing can be reached at the path. */
+export const stat = (path: string): fs.Stats | undefined => {
+  try {
+    return fs.statSync(path, { throwIfNoEntry: false })
+  } catch {
+    return undefined
+  }
+}
+
+export const MAX_SMALL_FILE_BYTES = 4 * 1024 * 1024
+
+/** UTF-8 text without its BOM; absent if there is no such file. */
+export const readText = (path: string, maxBytes = MAX_SMALL_FILE_BYTES): Effect.Effect<string | undefined, FileError> =>
+  attempt(path, () => {
+    const stats = fs.statSync(path, { throwIfNoEntry: false })
+    if (!stats) return undefined
+    if (!stats.isFile()) throw new Error("it is not a regular file")
+    if (stats.size > maxBytes) throw new Error(`it is larger than the limit of ${maxBytes / 1024 / 1024} MiB`)
+    const text = new TextDecoder().decode(fs.readFileSync(path))
+    if (text.includes("\0")) throw new Error("it is not UTF-8 text (UTF-16, perhaps); save it as UTF-8")
+    return text
+  }).pipe(
+    Effect.catchIf(
+      ({ code }) => code === "ENOTDIR",
+      () => Effect.succeed(undefined),
+    ),
+  )
+
+/** Parses JSON. The error names `path`, and never quotes the text, which may hold a key. */
+export const parseJson = (path: string, text: string): Effect.Effect<unknown, FileError> =>
+  Effect.try({
+    try: (): unknown => JSON.parse(text),
+    catch: (cause) => {
+      const [, problem, position] = /^(.*?)(?: in JSON)? at position (\d+)/.exec(messageOf(cause)) ?? []
+      const line = text.slice(0, Number(position)).split("\n").length
+      const detail = problem ? `${problem} on line ${line}` : messageOf(cause).replace(/, (?:\.\.\.)?".*/s, "")
+      const hint = "Comments, trailing commas and single quotes are not allowed."
+      return new FileError({ path, message: `${path} is not valid JSON: ${detail}. ${hint}` })
+    },
+  })
+
+/** Absent if there is no such file, or if it is blank. */
+export const readJson = (path: string, maxBytes?: number): Effect.Effect<unknown, FileError> =>
+  Effect.flatMap(readText(path, maxBytes), (text) => (text?.trim() ? parseJson(path, text) : Effect.void))
+
+/** Replaces a file's text in one step, through a link if it is one. A new file is owner-only by default. */
+export const writeAtomically = (path: string, text: string, newMode = 0o600): Effect.Effect<void, FileError> =>
+  attempt(path, () => {
+    const target = realTarget(path)
+    const temporary = join(dirname(target), `.${basename(target)}.${process.pid}.tmp`)
+    fs.mkdirSync(dirname(target), { recursive: true, ...(newMode === 0o600 ? { mode: 0o700 } : {}) })
+    try {
+      fs.writeFileSync(temporary, text, { mode: stat(target)?.mode ?? newMode, flush: true })
+      fs.renameSync(temporary, target)
+    } finally {
+      fs.rmSync(temporary, { force: true })
+    }
+  })
+
+const MAX_LINK_HOPS = 40
+
+/** Where a path really leads: through every link, a dangling one too, whether or not the file exists yet. */
+export const realTarget = (path: string, hops = 0): string => {
+  try {
+    return fs.realpathSync.native(path)
+  } catch {
+    if (dirname(path) === path || hops > MAX_LINK_HOPS) return path
+    const parent = realTarget(dirname(path), hops)
+    const here = join(parent, basename(path))
+    try {
+      return realTarget(resolve(parent, fs.readlinkSync(here)), hops + 1)
+    } catch {
+      return here
+    }
+  }
+}
+
+/** Whether `path` is `folder` or lies below it. Both are absolute. */
+export const isWithin = (folder: string, path: string): boolean => {
+  const route = relative(folder, path)
+  return route !== ".." && !route.startsWith(`..${sep}`) && !isAbsolute(route)
+}
+
+/** An absolute path, from one that may be relative to `base` or start with `~`. */
+export const absolute = (path: string, base: string, home: string): string =>
+  path === "~" || path.startsWith("~/") ? join(home, path.slice(1)) : resolve(base, path)
+
+/** The folder and all above it, nearest first. */
+export const ancestors = (folder: string): ReadonlyArray<string> =>
+  dirname(folder) === folder ? [folder] : [folder, ...ancestors(dirname(folder))]
+
+/** The top of the git work tree that holds the folder. */
+export const repositoryRoot = (folder: string): string | undefined =>
+  ancestors(folder).find((candidate) => stat(join(candidate, ".git")))

@@ -1,0 +1,83 @@
+/** A session's settings: every source, less what an untrusted folder may not set. */
+import { Context, Effect, Layer, Predicate, Record } from "effect"
+import * as Schema from "effect/Schema"
+import { Environment, type Variables } from "../environment.ts"
+import { SessionOptions } from "../session-options.ts"
+import * as Setting from "./setting.ts"
+import * as Sources from "./sources.ts"
+import * as Trust from "./trust.ts"
+
+export interface Sourced<A> {
+  readonly value: A
+  readonly source: Sources.SettingsSource
+}
+
+export class Settings extends Context.Tag("peri/Settings")<
+  Settings,
+  {
+    /** Weakest first. */
+    readonly sources: ReadonlyArray<Sources.SettingsSource>
+    readonly trusted: boolean
+    /** What was left out because the folder is not trusted. */
+    readonly skipped: ReadonlyArray<{ readonly path: string; readonly keys: ReadonlyArray<string> }>
+    /** The process's variables with every `env` applied. Providers and child processes get these. */
+    readonly variables: Variables
+    /** The key's value in each source that has it, weakest first. */
+    readonly all: <A>(setting: Setting.Setting<A>) => Effect.Effect<ReadonlyArray<Sourced<A>>, Setting.SettingsError>
+    /** The strongest value. */
+    readonly get: <A>(setting: Setting.Setting<A>) => Effect.Effect<A | undefined, Setting.SettingsError>
+  }
+>() {}
+
+export const Env = Setting.make({
+  key: "env",
+  description: "Variables for providers and child processes. They win over the shell's.",
+  schema: Schema.Record({ key: Schema.String, value: Schema.Union(Schema.String, Schema.Number, Schema.Boolean) }),
+})
+
+/** All that an untrusted folder may set. A list of what is safe, so that a new key is safe by default. */
+const HARMLESS_KEYS = ["$schema", "attribution", "includeCoAuthoredBy"]
+const HARMLESS_PERMISSIONS = ["deny", "ask"]
+
+const restrict = (source: Sources.SettingsSource): { source: Sources.SettingsSource; keys: Array<string> } => {
+  const { permissions = {}, ...others } = source.values
+  const [held, harmless] = Record.partition(others, (_, key) => HARMLESS_KEYS.includes(key))
+  const [heldRules, rules] = Predicate.isRecord(permissions)
+    ? Record.partition(permissions, (_, key) => HARMLESS_PERMISSIONS.includes(key))
+    : [{}, permissions]
+  return {
+    source: { ...source, values: { ...harmless, permissions: rules } },
+    keys: [...Object.keys(held), ...Object.keys(heldRules).map((key) => `permissions.${key}`)],
+  }
+}
+
+export const layer = Layer.effect(
+  Settings,
+  Effect.gen(function* () {
+    const options = yield* SessionOptions
+    const environment = yield* Environment
+    const trusted = options.trust === true || (yield* Trust.isTrusted(options.cwd))
+    const checked = (yield* Sources.read(options.cwd, options.settings)).map((source) =>
+      trusted || (source.scope !== "project" && source.scope !== "local") ? { source, keys: [] } : restrict(source),
+    )
+    const sources = checked.map(({ source }) => source)
+
+    const all = <A>(setting: Setting.Setting<A>) =>
+      Effect.all(
+        sources.flatMap((source) => {
+          const raw = [setting.key, ...setting.aliases].map((key) => source.values[key]).find(Predicate.isNotNullable)
+          return raw === undefined ? [] : [Effect.map(setting.decode(raw, source.path), (value) => ({ value, source }))]
+        }),
+      )
+
+    const env = (yield* all(Env)).flatMap(({ value }) => Object.entries(Record.map(value, String)))
+    return {
+      sources,
+      trusted,
+      skipped: checked.flatMap(({ source: { path }, keys }) => (keys.length > 0 ? [{ path, keys }] : [])),
+      variables: { ...environment.variables, ...Object.fromEntries(env) },
+      all,
+      get: (setting) => Effect.map(all(setting), (found) => found.at(-1)?.value),
+    }
+  }),
+)

@@ -1,0 +1,83 @@
+/** The files that settings come from. */
+import { readdirSync } from "node:fs"
+import { dirname, join } from "node:path"
+import { Effect, Predicate } from "effect"
+import * as Disk from "../disk.ts"
+import { Environment } from "../environment.ts"
+import { SettingsError } from "./setting.ts"
+
+export interface SettingsSource {
+  readonly scope: "user" | "project" | "local" | "flag" | "managed"
+  /** Whose file it is. */
+  readonly format: "claude" | "peri"
+  /** The file, or `--settings` for inline JSON. */
+  readonly path: string
+  /** What a relative path in it is relative to. */
+  readonly base: string
+  readonly values: Readonly<Record<string, unknown>>
+}
+
+type Place = Omit<SettingsSource, "values">
+
+/** A file that cannot be read is an error, not an empty file: it may hold deny rules. */
+const load = (place: Place, json: Effect.Effect<unknown, Disk.FileError>) =>
+  Effect.gen(function* () {
+    const value = yield* Effect.mapError(json, ({ message }) => new SettingsError({ message }))
+    if (value === undefined) return []
+    if (!Predicate.isRecord(value))
+      return yield* new SettingsError({ message: `${place.path} must hold a JSON object.` })
+    const { config, ...top } = value
+    return [{ ...place, values: Predicate.isRecord(config) ? { ...top, ...config } : value }]
+  })
+
+const fromFile = (place: Place) => load(place, Disk.readJson(place.path))
+
+const fromFlag = (given: string, cwd: string, home: string) => {
+  const place = { scope: "flag", format: "peri" } as const
+  if (given.trimStart().startsWith("{")) {
+    return load({ ...place, path: "--settings", base: cwd }, Disk.parseJson("--settings", given))
+  }
+  const path = Disk.absolute(given, cwd, home)
+  return Disk.stat(path)
+    ? fromFile({ ...place, path, base: dirname(path) })
+    : Effect.fail(new SettingsError({ message: `--settings: there is no file ${path}.` }))
+}
+
+const managedFiles = (folder: string): ReadonlyArray<string> => {
+  const fragments = join(folder, "managed-settings.d")
+  const names = Disk.stat(fragments)?.isDirectory() ? readdirSync(fragments).sort() : []
+  return [
+    join(folder, "managed-settings.json"),
+    ...names.filter((name) => name.endsWith(".json")).map((name) => join(fragments, name)),
+  ]
+}
+
+/** The sources that exist, weakest first. */
+export const read = (
+  cwd: string,
+  flag: string | undefined,
+): Effect.Effect<ReadonlyArray<SettingsSource>, SettingsError, Environment> =>
+  Effect.gen(function* () {
+    const { home, claudeHome, periHome, managedDirectory } = yield* Environment
+    const root = Disk.repositoryRoot(cwd) ?? cwd
+    const user: ReadonlyArray<Place> = [
+      { scope: "user", format: "claude", path: join(claudeHome, "settings.json"), base: claudeHome },
+      { scope: "user", format: "peri", path: join(periHome, "settings.json"), base: periHome },
+    ]
+    const folder: ReadonlyArray<Place> = [
+      { scope: "project", format: "claude", path: join(cwd, ".claude", "settings.json"), base: cwd },
+      { scope: "project", format: "peri", path: join(cwd, ".peri", "settings.json"), base: cwd },
+      { scope: "local", format: "claude", path: join(root, ".claude", "settings.local.json"), base: cwd },
+    ]
+    const managed = managedFiles(managedDirectory).map(
+      (path): Place => ({ scope: "managed", format: "claude", path, base: managedDirectory }),
+    )
+    const found = yield* Effect.all([
+      ...user.map(fromFile),
+      // In the home folder, the project's files are the user's.
+      ...folder.filter(({ path }) => !user.some((place) => place.path === path)).map(fromFile),
+      ...(flag === undefined ? [] : [fromFlag(flag, cwd, home)]),
+      ...managed.map(fromFile),
+    ])
+    return found.flat()
+  })

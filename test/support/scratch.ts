@@ -1,0 +1,34 @@
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { dirname, join } from "node:path"
+import { onTestFinished } from "vitest"
+
+/** Writes `{ "relative/path": text | Buffer | JSON value }` below a folder. */
+export const writeFiles = (folder, files) => {
+  for (const [name, content] of Object.entries(files)) {
+    const path = join(folder, name)
+    mkdirSync(dirname(path), { recursive: true })
+    writeFileSync(path, typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content))
+  }
+}
+
+/** A project folder and a home folder that last for one test. The space in the path is on purpose. */
+export const scratch = (files = {}, homeFiles = {}) => {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "peri-test-")))
+  onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 3 }))
+  const cwd = join(root, "my project")
+  const home = join(root, "home")
+  for (const folder of [cwd, home]) mkdirSync(folder)
+  writeFiles(cwd, files)
+  writeFiles(home, homeFiles)
+  return {
+    root,
+    cwd,
+    home,
+    /** All that a process under test gets. Nothing of the machine's own settings or keys is in it. */
+    env: { HOME: home, PATH: `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`, LANG: "C.UTF-8" },
+    path: (name) => join(cwd, name),
+    read: (name) => readFileSync(join(cwd, name), "utf8"),
+    write: (more) => writeFiles(cwd, more),
+  }
+}
