@@ -42,6 +42,7 @@ export const compose = (middlewares: ReadonlyArray<Partial<Hooks>>): Hooks => {
     promptContribution: concat(all("promptContribution")),
     commands: concat(all("commands")),
     inventory: concat(all("inventory")),
+    diagnose: concat(all("diagnose")),
     collectTools: concat(all("collectTools")),
     hidesTool: (tool) => hiders.some((hides) => hides(tool)),
     awaitName: each(all("awaitName")),
@@ -54,6 +55,9 @@ export const compose = (middlewares: ReadonlyArray<Partial<Hooks>>): Hooks => {
     approveTool: each(all("approveTool")),
     afterTool: (call, result) => Effect.reduce(afterTool, result, (current, hook) => hook(call, current)),
     afterToolBatch: concatWith(all("afterToolBatch")),
+    beforeCompact: each(all("beforeCompact")),
+    carryOver: concat(all("carryOver")),
+    afterCompact: concatWith(all("afterCompact")),
     afterAgent: through(all("afterAgent")),
     afterTurn: each(all("afterTurn")),
   }

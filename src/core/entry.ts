@@ -35,6 +35,8 @@ export const Entry = Schema.Union(
   /** A middleware's own durable value. The last one of a key wins. */
   Schema.Struct({ type: Schema.Literal("state"), key: Schema.String, value: Schema.Unknown }),
   Schema.Struct({ type: Schema.Literal("repair"), drop: Repair }),
+  /** Puts the thread back as it was when its log held `length` entries. It can undo another rewind, too. */
+  Schema.Struct({ type: Schema.Literal("rewind"), length: Schema.Number }),
 )
 export type Entry = typeof Entry.Type
 

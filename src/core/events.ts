@@ -42,6 +42,10 @@ export type SessionEvent = Data.TaggedEnum<{
   }
   /** A message was stored. */
   MessageAdded: { readonly message: Message }
+  /** The history was shortened (`micro`), or replaced by a summary. The figures are tokens. */
+  Compacted: { readonly trigger: "micro" | "auto" | "manual"; readonly before: number; readonly after: number }
+  /** The history went back to an earlier point: read it again. `draft` is the prompt that was taken back. */
+  Rewound: { readonly draft: string }
   Spent: { readonly spend: Spend }
   /** Comes before approval. Every `ToolStarted` is followed by one `ToolFinished`. */
   ToolStarted: { readonly call: CallView }

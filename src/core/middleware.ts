@@ -27,6 +27,22 @@ export interface InventoryItem {
   readonly status?: string | undefined
 }
 
+/** One line of `peri doctor`. */
+export interface Finding {
+  /** The heading that it goes under, such as "skills". */
+  readonly area: string
+  readonly status: "loaded" | "shadowed" | "skipped" | "unsupported" | "error"
+  readonly name: string
+  readonly path?: string | undefined
+  readonly detail?: string | undefined
+}
+
+export interface Compaction {
+  readonly trigger: "auto" | "manual"
+  /** What the user asked the summary to dwell on; often empty. */
+  readonly focus: string
+}
+
 export interface FinishedCall {
   readonly call: CallView
   readonly result: ToolResult
@@ -47,6 +63,8 @@ export interface Hooks {
   readonly promptContribution: Effect.Effect<ReadonlyArray<PromptSection>, Failure>
   readonly commands: Effect.Effect<ReadonlyArray<SlashCommand>>
   readonly inventory: Effect.Effect<ReadonlyArray<InventoryItem>>
+  /** All that was loaded, shadowed or passed over, so that nothing is ignored silently. */
+  readonly diagnose: Effect.Effect<ReadonlyArray<Finding>>
   /** The tools that exist right now. Asked often, so it should be cheap. The first of a name wins. */
   readonly collectTools: Effect.Effect<ReadonlyArray<Tool>>
   /** Takes a tool, whoever supplied it, away from this agent. */
@@ -69,6 +87,12 @@ export interface Hooks {
   /** Runs for every call that ran, failed ones too. */
   readonly afterTool: (call: Call, result: ToolResult) => Effect.Effect<ToolResult, Failure>
   readonly afterToolBatch: (batch: ReadonlyArray<FinishedCall>) => Effect.Effect<Notes, Failure>
+
+  /** Fails with `Denied` to prevent a summary. */
+  readonly beforeCompact: (compaction: Compaction) => Effect.Effect<void, Failure>
+  /** What must outlive a summary word for word. It is stored in one step with the summary, and follows it. */
+  readonly carryOver: Effect.Effect<Notes, Failure>
+  readonly afterCompact: (compaction: Compaction & { readonly summary: string }) => Effect.Effect<Notes, Failure>
 
   /** Runs when the model answers without a call. */
   readonly afterAgent: (ending: Ending) => Effect.Effect<Ending, Failure>

@@ -21,6 +21,10 @@ export class Thread extends Context.Tag("peri/Thread")<
     readonly header: ThreadHeader
     readonly began: "startup" | "resume" | "fork"
     readonly transcript: Effect.Effect<Transcript.Transcript>
+    /** The whole log, read from the store, with what compaction and rewinds have hidden. */
+    readonly log: Effect.Effect<ReadonlyArray<Entry>, StoreError>
+    /** The number of entries in the log. */
+    readonly length: Effect.Effect<number>
     /** Stores the entries, all or nothing, and announces the messages among them. */
     readonly append: (entries: ReadonlyArray<Entry>) => Effect.Effect<void, StoreError>
     /** Takes effect now and is stored with the next append, so that an unused session leaves no thread. */
@@ -39,9 +43,15 @@ export const layer = (source: ThreadSource) =>
 
       yield* store.lease(isNew ? source.header.id : source.id)
       const { header, entries } = isNew ? source : yield* store.read(source.id)
-      let transcript = Transcript.apply(Transcript.empty, entries)
+      let transcript = Transcript.fromLog(entries)
       let stored = isNew ? undefined : entries.length
       let staged = isNew ? entries : []
+
+      const log = Effect.suspend(() =>
+        stored === undefined
+          ? Effect.succeed(staged)
+          : Effect.map(store.read(header.id), ({ entries }) => [...entries, ...staged]),
+      )
 
       const write = (added: ReadonlyArray<Entry>) =>
         Effect.gen(function* () {
@@ -49,7 +59,9 @@ export const layer = (source: ThreadSource) =>
           yield* stored === undefined ? store.create({ header, entries }) : store.append(header.id, stored, entries)
           stored = (stored ?? 0) + entries.length
           staged = []
-          transcript = Transcript.apply(transcript, added)
+          transcript = added.some(({ type }) => type === "rewind")
+            ? Transcript.fromLog(yield* log)
+            : Transcript.apply(transcript, added)
           for (const entry of added) {
             if (entry.type === "message") yield* events.publish(SessionEvent.MessageAdded({ message: entry.message }))
           }
@@ -65,6 +77,8 @@ export const layer = (source: ThreadSource) =>
         header,
         began: !isNew ? "resume" : transcript.messages.length > 0 ? "fork" : "startup",
         transcript: Effect.sync(() => transcript),
+        log: writing.withPermits(1)(log),
+        length: Effect.sync(() => (stored ?? 0) + staged.length),
         append: (added) => writing.withPermits(1)(Effect.uninterruptible(write(wellFormed(added)))),
         stage: (added) => writing.withPermits(1)(stage(wellFormed(added))),
       }

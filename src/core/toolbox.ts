@@ -12,6 +12,8 @@ export class Toolbox extends Context.Tag("peri/Toolbox")<
   Toolbox,
   {
     readonly catalog: Effect.Effect<ReadonlyArray<Tool>>
+    /** The whole chain, for commands that report on it, such as `/doctor`. */
+    readonly chain: Effect.Effect<Hooks>
     /** Calls a tool under the same hooks and rules as the model does. Nothing is added to the history. */
     readonly call: (request: Omit<Gate.CallRequest, "id" | "malformed">) => Effect.Effect<ToolResult>
   }
@@ -27,6 +29,7 @@ export const layer = Layer.effect(
     const services = yield* Effect.context<SessionEvents | OutputLimiter>()
     let count = 0
     return {
+      chain,
       catalog: Effect.flatMap(chain, Gate.catalog),
       call: (wanted) =>
         Effect.gen(function* () {

@@ -13,6 +13,24 @@ export interface Transcript {
 
 export const empty: Transcript = { system: undefined, tools: undefined, messages: [], state: new Map() }
 
+/** The positions in a whole log of the entries that no rewind has taken back, in order. */
+export const effective = (log: ReadonlyArray<Entry>): ReadonlyArray<number> => {
+  const kept: Array<number> = []
+  for (let at = log.length - 1; at >= 0; at--) {
+    const entry = log[at]
+    if (entry?.type === "rewind") at = Math.min(at, entry.length)
+    else kept.push(at)
+  }
+  return kept.reverse()
+}
+
+export const fromLog = (log: ReadonlyArray<Entry>): Transcript =>
+  apply(
+    empty,
+    effective(log).flatMap((at) => log[at] ?? []),
+  )
+
+/** Goes on from a transcript. A rewind needs the whole log: see `fromLog`. */
 export const apply = (transcript: Transcript, entries: Iterable<Entry>): Transcript => {
   let { system, tools, state } = transcript
   let messages = [...transcript.messages]

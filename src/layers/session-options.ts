@@ -10,6 +10,8 @@ export interface Options {
   readonly attended?: boolean | undefined
   /** The thread to go on with: an id, or the latest one in `cwd`. A new thread when absent. */
   readonly resume?: { readonly id: string } | "latest" | undefined
+  /** Goes on in a copy of the resumed thread, which stays as it was. */
+  readonly fork?: boolean | undefined
   /** The id of a new thread. */
   readonly sessionId?: string | undefined
   readonly model?: string | undefined
@@ -30,6 +32,20 @@ export interface Options {
   readonly settings?: string | undefined
   /** Trusts the folder for this session only. */
   readonly trust?: boolean | undefined
+  /** Loads no instructions, skills, agents, hooks, plugins or servers, except those named in these options. */
+  readonly bare?: boolean | undefined
+  /** For `peri doctor` and listings: nothing is started or run, and what would fail the load becomes a finding. */
+  readonly inspecting?: boolean | undefined
+  /** Absolute paths. */
+  readonly pluginDirs?: ReadonlyArray<string> | undefined
+  /** Each the path of a file of MCP servers, or the same as JSON text. */
+  readonly mcpConfig?: ReadonlyArray<string> | undefined
+  /** Uses no MCP servers but those of `mcpConfig`. */
+  readonly strictMcpConfig?: boolean | undefined
+  /** Agent definitions, as JSON text. */
+  readonly agents?: string | undefined
+  /** Runs commands in the OS sandbox, whatever the settings say. */
+  readonly sandbox?: boolean | undefined
   /** A JSON Schema that each turn's result must satisfy. */
   readonly outputSchema?: Readonly<Record<string, unknown>> | undefined
 }

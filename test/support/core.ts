@@ -1,0 +1,96 @@
+/** A session made of the core alone: given slots, a model that is a function, and a store in memory. */
+import { Effect, Layer, Queue } from "effect"
+import * as Agent from "../../src/core/agent.ts"
+import * as Broker from "../../src/core/broker.ts"
+import * as Chain from "../../src/core/chain.ts"
+import * as Events from "../../src/core/events.ts"
+import * as Ledger from "../../src/core/ledger.ts"
+import { text } from "../../src/core/message.ts"
+import { Middleware } from "../../src/core/middleware.ts"
+import { Models } from "../../src/core/model.ts"
+import { OutputLimiter } from "../../src/core/output-limiter.ts"
+import * as Session from "../../src/core/session.ts"
+import { ThreadSource } from "../../src/core/thread.ts"
+import { ThreadStore } from "../../src/core/thread-store.ts"
+import * as Ephemeral from "../../src/layers/stores/ephemeral.ts"
+
+export const slot = (name, hooks) => ({ name, layer: Layer.succeed(Middleware, hooks) })
+
+/**
+ * `script(request, onDelta)` gives `{ text?, calls?, stop? }`, or an Effect of it. An array is played in order,
+ * and then the model says "Done.".
+ */
+const fakeModels = (script, requests) => ({
+  names: Effect.succeed([]),
+  get: (name = "fake") =>
+    Effect.succeed({
+      origin: { provider: "test", model: name },
+      contextWindow: 200_000,
+      maxOutputTokens: 1000,
+      prices: { input: 1e4, output: 0, cacheRead: 0, cacheWrite: 0 },
+      reply: (request, onDelta) =>
+        Effect.gen(function* () {
+          const n = requests.push({ ...request, model: name })
+          const planned = Array.isArray(script)
+            ? (script[n - 1] ?? { text: "Done." })
+            : script(requests[n - 1], onDelta)
+          const { text: said, calls = [], stop } = Effect.isEffect(planned) ? yield* planned : planned
+          return {
+            role: "assistant",
+            id: `reply${n}`,
+            origin: { provider: "test", model: name },
+            content: [
+              ...(said ? [text(said)] : []),
+              ...calls.map((call, i) => ({ type: "tool_call", id: `c${n}_${i}`, input: {}, ...call })),
+            ],
+            stop: stop ?? (calls.length > 0 ? "tool_use" : "end_turn"),
+            usage: { input: 100, output: 10, cacheRead: 0, cacheWrite: 0 },
+          }
+        }),
+    }),
+})
+
+export const openSession = ({
+  slots = [],
+  disabled = new Set(),
+  script = [],
+  store = Ephemeral.make(),
+  id = "main",
+  resume = false,
+  role = {},
+  budgetUsd = undefined,
+}) =>
+  Effect.gen(function* () {
+    const requests = []
+    const header = { id, cwd: "/project", createdAt: 0 }
+    const spec = {
+      role: { agentId: id, cwd: "/project", depth: 0, maxTurns: 50, ...role },
+      thread: resume ? ThreadSource.Stored({ id }) : ThreadSource.New({ header, entries: [] }),
+      controls: Effect.succeed({ mode: "default", model: undefined, effort: undefined }),
+    }
+    const shared = Layer.mergeAll(
+      Layer.succeed(ThreadStore, store),
+      Layer.succeed(Models, fakeModels(script, requests)),
+      Layer.succeed(OutputLimiter, { limit: Effect.succeed }),
+      Ledger.layer(budgetUsd),
+      Broker.questionsLayer(true),
+      Events.outboxLayer,
+    )
+    const services = yield* Layer.build(Layer.provideMerge(Agent.layer(spec), shared))
+    const session = yield* Chain.build(slots, disabled).pipe(
+      Effect.flatMap(Agent.make),
+      Effect.flatMap(Session.make),
+      Effect.provide(services),
+    )
+
+    const seen = []
+    /** Takes events up to the next one with this tag. */
+    const next = (tag) =>
+      Queue.take(session.events).pipe(
+        Effect.tap((event) => seen.push(event)),
+        Effect.repeat({ until: (event) => event._tag === tag }),
+      )
+    const say = (words) => session.send(Session.Command.Prompt({ content: [text(words)] }))
+    const ended = Effect.map(next("TurnEnded"), ({ outcome }) => outcome)
+    return { ...session, requests, store, seen, next, say, ended, turn: (words) => Effect.zipRight(say(words), ended) }
+  })
