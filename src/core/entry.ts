@@ -35,6 +35,10 @@ export const Entry = Schema.Union(
   /** A middleware's own durable value. The last one of a key wins. */
   Schema.Struct({ type: Schema.Literal("state"), key: Schema.String, value: Schema.Unknown }),
   Schema.Struct({ type: Schema.Literal("repair"), drop: Repair }),
+  /** Shortens the tool results at these places among the messages. `tokens` is the size of the context after it. */
+  Schema.Struct({ type: Schema.Literal("shorten"), results: Schema.Array(Schema.Number), tokens: Schema.Number }),
+  /** These messages take the place of all before them. */
+  Schema.Struct({ type: Schema.Literal("summary"), messages: Schema.Array(Message), tokens: Schema.Number }),
   /** Puts the thread back as it was when its log held `length` entries. It can undo another rewind, too. */
   Schema.Struct({ type: Schema.Literal("rewind"), length: Schema.Number }),
 )

@@ -3,6 +3,7 @@ import { Array, Effect } from "effect"
 import { act } from "./act.ts"
 import { admit } from "./admit.ts"
 import { Chain } from "./chain.ts"
+import * as Compaction from "./compaction.ts"
 import { SessionEvents } from "./events.ts"
 import { Inbox } from "./inbox.ts"
 import { Ledger } from "./ledger.ts"
@@ -36,6 +37,7 @@ export const loop = (inputs: ReadonlyArray<UserMessage>, progress: Progress) =>
     yield* record(yield* chain.beforeAgent)
     yield* record(yield* chain.beforeReactStart)
 
+    const compactIfDue = Compaction.stage()
     let cutReplies = 0
     let continuations = 0
     let cutText = ""
@@ -43,6 +45,7 @@ export const loop = (inputs: ReadonlyArray<UserMessage>, progress: Progress) =>
       yield* checkBudget
       const queued = yield* admit(yield* inbox.takeAll)
       if (queued.problem) yield* events.warn(queued.problem.message)
+      yield* compactIfDue
       yield* record(yield* chain.beforeModel)
 
       const reply = yield* reason

@@ -1,6 +1,7 @@
 /** The "reason" of ReAct: gets one reply to the thread as it stands, and records it. */
 import { Effect } from "effect"
 import { Chain } from "./chain.ts"
+import { CompactionPolicy, compact } from "./compaction.ts"
 import { Controls } from "./controls.ts"
 import type { Repair } from "./entry.ts"
 import { SessionEvent, SessionEvents } from "./events.ts"
@@ -9,7 +10,7 @@ import { Inference } from "./inference.ts"
 import { type AssistantMessage, noUsage, text } from "./message.ts"
 import type { Delta, ModelError } from "./model.ts"
 import { Role } from "./role.ts"
-import { record, Thread } from "./thread.ts"
+import { cacheKeyOf, record, Thread } from "./thread.ts"
 import { specOf } from "./tool.ts"
 
 /** With a fallback model at hand, this many retries are enough to give up on the chosen one. */
@@ -54,7 +55,7 @@ const stream = (maxRetries: number | undefined) =>
         : record([{ role: "assistant", id: partial.id, origin, content, stop: "interrupted", usage: noUsage }])
     })
 
-    const cacheKey = thread.header.parentId ?? thread.header.id
+    const cacheKey = cacheKeyOf(thread.header)
     return yield* (yield* Inference)
       .ask({ model, effort, system, tools, messages, cacheKey, maxRetries, onDelta })
       .pipe(Effect.onInterrupt(() => Effect.ignore(keepPartial)))
@@ -80,6 +81,7 @@ export const reason = Effect.gen(function* () {
   const controls = yield* Controls
   const { fallbackModel } = yield* Role
   const tried = new Set<Repair>()
+  let mayCompact = (yield* CompactionPolicy).automatic
 
   while (true) {
     const fallback = (yield* controls.get).model === fallbackModel ? undefined : fallbackModel
@@ -97,6 +99,9 @@ export const reason = Effect.gen(function* () {
       tried.add(repair)
       yield* thread.append([{ type: "repair", drop: repair }])
       yield* events.warn(`${error.message} Trying again without the earlier ${repair.replace("old-", "")}.`)
+    } else if (error.reason === "overflow" && mayCompact) {
+      mayCompact = false
+      yield* compact({ trigger: "auto", focus: "" }, true)
     } else if (fallback !== undefined && CALLS_FOR_FALLBACK.includes(error.reason)) {
       yield* controls.setForTurn({ model: fallback })
       yield* events.warn(`${error.message} Using ${fallback} for the rest of this turn.`)

@@ -13,6 +13,7 @@ import type { InventoryItem } from "./middleware.ts"
 import { type Model, Models } from "./model.ts"
 import type { Answer } from "./request.ts"
 import * as SlashCommand from "./slash-command.ts"
+import * as Tokens from "./tokens.ts"
 
 export type Command = Data.TaggedEnum<{
   /** Starts a turn, or steers the one that is running. */
@@ -35,6 +36,8 @@ export interface SessionInfo {
   readonly commands: ReadonlyArray<SlashCommand.CommandInfo>
   readonly inventory: ReadonlyArray<InventoryItem>
   readonly spend: Spend
+  /** How much of the model's window the history takes up. */
+  readonly contextTokens: number
 }
 
 export interface Session {
@@ -138,5 +141,6 @@ const describe = (agent: Agent, models: Models["Type"], ledger: Ledger["Type"]):
       commands: commands.map(({ name, description, argumentHint }) => ({ name, description, argumentHint })),
       inventory: yield* agent.chain.inventory,
       spend: yield* ledger.spend,
+      contextTokens: Tokens.inContext(yield* agent.thread.transcript),
     }
   })

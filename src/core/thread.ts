@@ -85,6 +85,9 @@ export const layer = (source: ThreadSource) =>
     }),
   )
 
+/** Sub-agents share a prefix with the agent that started them, so they share its key. */
+export const cacheKeyOf = ({ id, parentId }: ThreadHeader): string => parentId ?? id
+
 /** Appends messages to the current agent's thread. */
 export const record = (messages: ReadonlyArray<Message>): Effect.Effect<void, StoreError, Thread> =>
   messages.length === 0 ? Effect.void : Effect.flatMap(Thread, (thread) => thread.append(messages.map(messageEntry)))

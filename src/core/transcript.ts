@@ -1,6 +1,7 @@
 /** What a thread's log amounts to: a pure fold over its entries. */
 import type { Entry, Repair, SystemPrompt, ToolSpec } from "./entry.ts"
-import { callsOf, type Message, portable, type ToolCall, text } from "./message.ts"
+import { callsOf, type Message, portable, type ToolCall, type ToolMessage, text } from "./message.ts"
+import { abridge } from "./unicode.ts"
 
 export interface Transcript {
   readonly system: SystemPrompt | undefined
@@ -9,6 +10,8 @@ export interface Transcript {
   /** The messages that the model still sees. */
   readonly messages: ReadonlyArray<Message>
   readonly state: ReadonlyMap<string, unknown>
+  /** The number of messages, and of tokens, right after the last compaction. */
+  readonly compacted?: { readonly length: number; readonly tokens: number } | undefined
 }
 
 export const empty: Transcript = { system: undefined, tools: undefined, messages: [], state: new Map() }
@@ -32,7 +35,7 @@ export const fromLog = (log: ReadonlyArray<Entry>): Transcript =>
 
 /** Goes on from a transcript. A rewind needs the whole log: see `fromLog`. */
 export const apply = (transcript: Transcript, entries: Iterable<Entry>): Transcript => {
-  let { system, tools, state } = transcript
+  let { system, tools, state, compacted } = transcript
   let messages = [...transcript.messages]
   for (const entry of entries) {
     switch (entry.type) {
@@ -51,9 +54,21 @@ export const apply = (transcript: Transcript, entries: Iterable<Entry>): Transcr
       case "repair":
         messages = repaired(messages, entry.drop)
         break
+      case "shorten": {
+        const results = new Set(entry.results)
+        messages = repaired(messages, "thinking").map((message, at) =>
+          message.role === "tool" && results.has(at) ? shortened(message) : message,
+        )
+        compacted = { length: messages.length, tokens: entry.tokens }
+        break
+      }
+      case "summary":
+        messages = [...entry.messages]
+        compacted = { length: messages.length, tokens: entry.tokens }
+        break
     }
   }
-  return { system, tools, messages, state }
+  return { system, tools, messages, state, compacted }
 }
 
 /** The calls of the last reply that have no result yet. */
@@ -64,6 +79,15 @@ export const openCalls = ({ messages }: Transcript): ReadonlyArray<ToolCall> => 
   const answered = new Set(messages.slice(at).map((message) => message.role === "tool" && message.callId))
   return callsOf(reply).filter((call) => !answered.has(call.id))
 }
+
+const SHORTENED_LENGTH = 500
+
+export const shortened = (result: ToolMessage): ToolMessage => ({
+  ...result,
+  content: result.content.map((block) =>
+    text(block.type === "text" ? abridge(block.text, SHORTENED_LENGTH) : "[An image was left out to save room.]"),
+  ),
+})
 
 const REMOVED_IMAGE = text("[An image was removed here because the provider refused the request.]")
 

@@ -31,3 +31,11 @@ export const tail = (text: string, length: number): string => {
 /** `text`, or its start and an ellipsis when it is longer than `length`. */
 export const shorten = (text: string, length: number): string =>
   text.length > length ? `${head(text, length - 1)}…` : text
+
+/** `text`, or its start and end around a marker, when it is longer than `length`. */
+export const abridge = (text: string, length: number): string => {
+  if (text.length <= length) return text
+  const marker = `\n[… ${text.length - length} characters or more left out …]\n`
+  const room = Math.max(0, length - marker.length)
+  return head(text, Math.ceil(room * 0.75)) + marker + tail(text, Math.floor(room * 0.25))
+}

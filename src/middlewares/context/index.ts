@@ -1,0 +1,77 @@
+/** The user's view of the context window and its price: `/compact`, `/context` and `/cost`. */
+import { Effect, Layer, Record } from "effect"
+import { Chain } from "../../core/chain.ts"
+import { CompactionPolicy, compact, currentModel } from "../../core/compaction.ts"
+import { addUsage, Ledger } from "../../core/ledger.ts"
+import { noUsage, type Usage } from "../../core/message.ts"
+import { Middleware } from "../../core/middleware.ts"
+import { costOf, Models } from "../../core/model.ts"
+import type { SlashCommand } from "../../core/slash-command.ts"
+import { Thread } from "../../core/thread.ts"
+import { Toolbox } from "../../core/toolbox.ts"
+import { contextReport, costReport } from "./reports.ts"
+
+/** What the replies in the log cost, over all the runs of the thread. */
+const threadSpend = Effect.gen(function* () {
+  const models = yield* Models
+  const usages: Record<string, Usage> = {}
+  for (const entry of yield* (yield* Thread).log) {
+    if (entry.type !== "message" || entry.message.role !== "assistant") continue
+    const { origin, usage } = entry.message
+    usages[origin.model] = addUsage(usages[origin.model] ?? noUsage, usage)
+  }
+  const priced = (usage: Usage, name: string) =>
+    Effect.match(models.get(name), {
+      onFailure: () => ({ usage, costUsd: undefined }),
+      onSuccess: ({ prices }) => ({ usage, costUsd: prices && costOf(usage, prices) }),
+    })
+  return yield* Effect.all(Record.map(usages, priced))
+})
+
+const cost = Effect.gen(function* () {
+  const run = costReport("This run, with its sub-agents", (yield* (yield* Ledger).spend).models)
+  if ((yield* Thread).began === "startup") return { output: run }
+  return { output: `${run}\n\n${costReport("This thread's own replies, in all its runs", yield* threadSpend)}` }
+})
+
+const context = Effect.gen(function* () {
+  const { contextWindow } = yield* currentModel
+  return { output: contextReport(yield* (yield* Thread).transcript, contextWindow, yield* CompactionPolicy) }
+})
+
+const compactNow = (focus: string) =>
+  compact({ trigger: "manual", focus }).pipe(
+    Effect.provideServiceEffect(
+      Chain,
+      Effect.flatMap(Toolbox, ({ chain }) => chain),
+    ),
+    Effect.map(({ before, after }) => ({ output: `Compacted the history from ${before} to about ${after} tokens.` })),
+  )
+
+export const ContextWindow = Layer.effect(
+  Middleware,
+  Effect.gen(function* () {
+    const services = yield* Effect.context<Effect.Effect.Context<typeof cost | ReturnType<typeof compactNow>>>()
+    const commands: ReadonlyArray<SlashCommand> = [
+      {
+        name: "compact",
+        description: "Replace the history with a summary",
+        argumentHint: "[focus]",
+        run: (focus) => Effect.provide(compactNow(focus), services),
+      },
+      {
+        name: "context",
+        description: "Show what fills the context window",
+        immediate: true,
+        run: () => Effect.provide(context, services),
+      },
+      {
+        name: "cost",
+        description: "Show tokens, money and the cache hit rate",
+        immediate: true,
+        run: () => Effect.provide(cost, services),
+      },
+    ]
+    return { commands: Effect.succeed(commands) }
+  }),
+)

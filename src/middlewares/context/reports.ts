@@ -1,0 +1,59 @@
+/** The Markdown of `/cost` and `/context`. */
+import type { Policy } from "../../core/compaction.ts"
+import type { ModelSpend } from "../../core/ledger.ts"
+import type { Message } from "../../core/message.ts"
+import * as Tokens from "../../core/tokens.ts"
+import type { Transcript } from "../../core/transcript.ts"
+
+const count = (value: number) => String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",")
+const percent = (part: number, whole: number) => `${(whole > 0 ? (100 * part) / whole : 0).toFixed(1)}%`
+
+const table = (heads: ReadonlyArray<string>, rows: ReadonlyArray<ReadonlyArray<string>>) =>
+  [heads, heads.map((_, column) => (column === 0 ? "---" : "--:")), ...rows]
+    .map((row) => `| ${row.join(" | ")} |`)
+    .join("\n")
+
+export const costReport = (
+  title: string,
+  models: Readonly<Record<string, Pick<ModelSpend, "usage" | "costUsd">>>,
+): string => {
+  const spends = Object.entries(models)
+  if (spends.length === 0) return `${title}: no requests.`
+  const total = spends.reduce((sum, [, { costUsd = 0 }]) => sum + costUsd, 0)
+  const rows = spends.map(([name, { usage, costUsd }]) => [
+    usage.estimated ? `${name} (estimated)` : name,
+    ...[usage.input, usage.cacheWrite, usage.cacheRead, usage.output].map(count),
+    percent(usage.cacheRead, usage.input + usage.cacheWrite + usage.cacheRead),
+    costUsd === undefined ? "unknown" : `$${costUsd.toFixed(4)}`,
+  ])
+  const heads = ["Model", "Input", "Cache write", "Cache read", "Output", "Hit rate", "Cost"]
+  return `${title}: **$${total.toFixed(4)}**\n\n${table(heads, rows)}`
+}
+
+export const contextReport = (transcript: Transcript, window: number, policy: Policy): string => {
+  const { system, tools = [], messages } = transcript
+  const of = (wanted: (message: Message) => boolean) => Tokens.ofMessages(messages.filter(wanted))
+  const parts = Object.entries({
+    "System prompt": Tokens.ofText(system?.static ?? ""),
+    "Instructions, skills and environment": Tokens.ofText(system?.session ?? ""),
+    "Tool definitions": tools.length > 0 ? Tokens.ofText(JSON.stringify(tools)) : 0,
+    "Your prompts": of((message) => message.role === "user" && message.kind === "prompt"),
+    "Notes and summaries": of((message) => message.role === "user" && message.kind !== "prompt"),
+    "Replies and calls": of(({ role }) => role === "assistant"),
+    "Tool results": of(({ role }) => role === "tool"),
+  })
+  const used = Tokens.inContext(transcript)
+  // The provider reports only the whole, so the estimates share it out.
+  const scale =
+    used /
+    Math.max(
+      1,
+      parts.reduce((sum, [, tokens]) => sum + tokens, 0),
+    )
+  const rows = parts.map(([name, tokens]) => [name, count(tokens * scale), percent(tokens * scale, window)])
+  const next = policy.automatic
+    ? `A summary is written at ${percent(policy.fullThreshold, 1)}.`
+    : "Automatic compaction is off."
+  const headline = `**${count(used)}** of ${count(window)} tokens (${percent(used, window)}). ${next}`
+  return `${headline}\n\n${table(["Part (estimated)", "Tokens", "Of the window"], rows)}`
+}
