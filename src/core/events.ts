@@ -29,8 +29,11 @@ export interface TaskView {
 export type SessionEvent = Data.TaggedEnum<{
   TurnStarted: Record<never, never>
   TurnEnded: { readonly outcome: Outcome }
-  /** No turn is running or due. `awaiting` counts the background work that will wake the session. */
-  Idle: { readonly awaiting: number }
+  /**
+   * No turn is running or due. `awaiting` counts the background work that will wake the session, and `prompts`
+   * the `Prompt` commands dealt with so far, by which a client knows that its own is among them.
+   */
+  Idle: { readonly awaiting: number; readonly prompts: number }
   /** A `start` delta discards what an earlier, failed attempt had streamed. */
   Streamed: { readonly delta: Delta }
   Retrying: {
@@ -49,6 +52,8 @@ export type SessionEvent = Data.TaggedEnum<{
   Spent: { readonly spend: Spend }
   /** Comes before approval. Every `ToolStarted` is followed by one `ToolFinished`. */
   ToolStarted: { readonly call: CallView }
+  /** The call was approved, and runs now. */
+  ToolRunning: { readonly callId: string }
   ToolProgress: { readonly callId: string; readonly output: string }
   ToolFinished: { readonly call: CallView; readonly result: ToolResult }
   /** Answer it with the `Answer` command. */

@@ -56,6 +56,22 @@ export const resolve = (request: CallRequest, depth = 0): Effect.Effect<Call.Cal
     return { id, tool, input, caller, access, title, preview }
   }).pipe(Effect.catchAllDefect((defect) => new ToolError({ message: explain(Cause.die(defect)) })))
 
+/** How a stored call looks to a person, as far as today's tools can tell. Nothing runs, and nothing is awaited. */
+export const viewOf = (
+  tools: ReadonlyArray<Tool>,
+  { id, name, input }: Pick<CallRequest, "id" | "name" | "input">,
+): Call.CallView => {
+  const tool = named(tools, name)
+  const bound = tool && Either.getOrUndefined(tool.bind(input))
+  if (!tool || !bound) return { id, name, input, title: "", access: { kind: "session" } }
+  if (bound.target)
+    return viewOf(
+      tools.filter((other) => other !== tool),
+      { id, ...bound.target },
+    )
+  return { id, name: tool.name, input, title: bound.title, access: bound.access }
+}
+
 const approve = (chain: Hooks, call: Call.Call, amendments = 0): Effect.Effect<Call.Call, Failure> =>
   chain.approveTool(call).pipe(
     Effect.as(call),
@@ -86,6 +102,7 @@ const execute = (chain: Hooks, call: Call.Call) =>
     const events = yield* SessionEvents
     const { run } = yield* call.tool.bind(call.input)
     const progress = (output: string) => events.publish(SessionEvent.ToolProgress({ callId: call.id, output }))
+    yield* events.publish(SessionEvent.ToolRunning({ callId: call.id }))
     const result = yield* Effect.suspend(() => run({ callId: call.id, progress })).pipe(
       Effect.catchAllCause((cause) => Effect.succeed(resultOf(cause))),
     )
@@ -104,11 +121,7 @@ export const pass = (
     const chain = yield* Chain
     const events = yield* SessionEvents
     const limiter = yield* OutputLimiter
-    const { id, name, input } = request
-    let view: Call.CallView = Either.match(resolved, {
-      onLeft: () => ({ id, name, input, title: "", access: { kind: "session" } }),
-      onRight: Call.view,
-    })
+    let view = Either.match(resolved, { onLeft: () => viewOf([], request), onRight: Call.view })
 
     const attempt = Effect.gen(function* () {
       const rewritten = yield* chain.beforeTool(yield* resolved)
@@ -122,7 +135,7 @@ export const pass = (
     )
 
     const finish = (exit: Exit.Exit<ToolResult>) => {
-      const result = Exit.getOrElse(exit, () => failure(textOf(unanswered(id))))
+      const result = Exit.getOrElse(exit, () => failure(textOf(unanswered(request.id))))
       return Effect.zipRight(
         Effect.annotateCurrentSpan({ call: view, result }),
         events.publish(SessionEvent.ToolFinished({ call: view, result })),

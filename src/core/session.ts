@@ -5,15 +5,19 @@
 import { Data, Effect, Fiber, Queue } from "effect"
 import type { Agent } from "./agent.ts"
 import { Questions } from "./broker.ts"
+import type { CallView } from "./call.ts"
 import type { ControlValues } from "./controls.ts"
 import { Outbox, type Published, SessionEvent } from "./events.ts"
+import { viewOf } from "./gate.ts"
 import { Ledger, type Spend } from "./ledger.ts"
-import { type Content, info, type Message, prompt, textOf } from "./message.ts"
+import { type Content, info, type Message, prompt, type ToolCall, textOf } from "./message.ts"
 import type { InventoryItem } from "./middleware.ts"
 import { type Model, Models } from "./model.ts"
 import type { Answer } from "./request.ts"
 import * as SlashCommand from "./slash-command.ts"
+import type { StoreError } from "./thread-store.ts"
 import * as Tokens from "./tokens.ts"
+import { effective } from "./transcript.ts"
 
 export type Command = Data.TaggedEnum<{
   /** Starts a turn, or steers the one that is running. */
@@ -22,6 +26,8 @@ export type Command = Data.TaggedEnum<{
   Info: { readonly content: ReadonlyArray<Content> }
   /** Ends the running turn. Input that was queued behind it starts the next one. */
   Cancel: Record<never, never>
+  /** Takes back the prompts that are still queued. */
+  Withdraw: Record<never, never>
   Answer: { readonly id: string; readonly answer: Answer }
   Configure: { readonly change: Partial<ControlValues> }
 }>
@@ -31,6 +37,8 @@ export interface SessionInfo {
   readonly controls: ControlValues
   /** Absent when no provider is configured. */
   readonly model: Omit<Model, "reply"> | undefined
+  /** Why there is no model, and what to do about it. */
+  readonly modelProblem: string | undefined
   readonly modelNames: ReadonlyArray<string>
   readonly tools: ReadonlyArray<string>
   readonly commands: ReadonlyArray<SlashCommand.CommandInfo>
@@ -38,6 +46,11 @@ export interface SessionInfo {
   readonly spend: Spend
   /** How much of the model's window the history takes up. */
   readonly contextTokens: number
+}
+
+export interface Replay {
+  readonly messages: ReadonlyArray<Message>
+  readonly viewOf: (call: ToolCall) => CallView
 }
 
 export interface Session {
@@ -48,6 +61,8 @@ export interface Session {
   readonly describe: Effect.Effect<SessionInfo>
   /** The messages that the model sees. */
   readonly history: Effect.Effect<ReadonlyArray<Message>>
+  /** The whole conversation, with what compaction has hidden, and a way to show its calls as events do. */
+  readonly replay: Effect.Effect<Replay, StoreError>
 }
 
 /** The actor's notes to itself. */
@@ -62,10 +77,12 @@ export const make = (agent: Agent) =>
     const questions = yield* Questions
     const mailbox = yield* Queue.unbounded<Command | Signal>()
     let turn: Fiber.Fiber<unknown> | undefined
+    let prompts = 0
 
     const advance = Effect.gen(function* () {
       if (turn) return
-      if (!(yield* inbox.isDue)) return yield* events.publish(SessionEvent.Idle({ awaiting: yield* inbox.expected }))
+      if (!(yield* inbox.isDue))
+        return yield* events.publish(SessionEvent.Idle({ awaiting: yield* inbox.expected, prompts }))
       // Forked uninterruptible, so that even a turn cancelled before its first step reports its end.
       turn = yield* agent.runTurn(yield* inbox.takeAll).pipe(
         Effect.tap(({ reason }) => reason === "cancelled" && inbox.offer(INTERRUPTED)),
@@ -92,6 +109,7 @@ export const make = (agent: Agent) =>
     const handle = (message: Command | Signal): Effect.Effect<unknown> => {
       switch (message._tag) {
         case "Prompt":
+          prompts++
           return Effect.unlessEffect(
             Effect.zipRight(inbox.offer(prompt(message.content)), advance),
             answeredAtOnce(message.content),
@@ -100,6 +118,10 @@ export const make = (agent: Agent) =>
           return inbox.offer(info(message.content))
         case "Cancel":
           return turn ? Fiber.interruptFork(turn) : Effect.void
+        case "Withdraw":
+          return Effect.flatMap(inbox.takeAll, (queued) =>
+            Effect.forEach(queued, (input) => (input.kind === "prompt" ? Effect.void : inbox.offer(input))),
+          )
         case "Answer":
           return questions.settle(message.id, message.answer)
         case "Configure":
@@ -123,6 +145,10 @@ export const make = (agent: Agent) =>
       events: yield* Outbox,
       describe: describe(agent, yield* Models, yield* Ledger),
       history: Effect.map(agent.thread.transcript, ({ messages }) => messages),
+      replay: Effect.zipWith(agent.thread.log, agent.toolbox.catalog, (log, tools) => ({
+        messages: effective(log).flatMap((at) => (log[at]?.type === "message" ? [log[at].message] : [])),
+        viewOf: (call) => viewOf(tools, call),
+      })),
     } satisfies Session
   })
 
@@ -132,10 +158,10 @@ const describe = (agent: Agent, models: Models["Type"], ledger: Ledger["Type"]):
     const commands = yield* agent.chain.commands
     return {
       controls,
-      model: yield* Effect.match(models.get(controls.model), {
-        onFailure: () => undefined,
-        onSuccess: ({ reply: _, ...facts }) => facts,
-      }),
+      ...(yield* Effect.match(models.get(controls.model), {
+        onFailure: ({ message }) => ({ model: undefined, modelProblem: message }),
+        onSuccess: ({ reply: _, ...model }) => ({ model, modelProblem: undefined }),
+      })),
       modelNames: yield* models.names,
       tools: (yield* agent.toolbox.catalog).map(({ name }) => name),
       commands: commands.map(({ name, description, argumentHint }) => ({ name, description, argumentHint })),
