@@ -53,6 +53,7 @@ export const compose = (middlewares: ReadonlyArray<Partial<Hooks>>): Hooks => {
     afterModel: each(all("afterModel")),
     beforeTool: through(all("beforeTool")),
     approveTool: each(all("approveTool")),
+    beforeAsking: concatWith(all("beforeAsking")),
     afterTool: (call, result) => Effect.reduce(afterTool, result, (current, hook) => hook(call, current)),
     afterToolBatch: concatWith(all("afterToolBatch")),
     beforeCompact: each(all("beforeCompact")),

@@ -6,6 +6,7 @@ import { Context, type Effect } from "effect"
 import type { Amended, Call, CallView } from "./call.ts"
 import type { AssistantMessage, UserMessage } from "./message.ts"
 import type { Outcome } from "./outcome.ts"
+import type { Answer, Request } from "./request.ts"
 import type { SlashCommand } from "./slash-command.ts"
 import type { Failure, Tool, ToolResult } from "./tool.ts"
 
@@ -84,6 +85,8 @@ export interface Hooks {
   readonly beforeTool: (call: Call) => Effect.Effect<Call, Failure>
   /** Sees the call exactly as it will run, after every rewrite. */
   readonly approveTool: (call: Call) => Effect.Effect<void, Failure | Amended>
+  /** Runs when a person would be asked. It may answer in their place, and a refusal wins. */
+  readonly beforeAsking: (request: Request) => Effect.Effect<ReadonlyArray<Answer>, Failure>
   /** Runs for every call that ran, failed ones too. */
   readonly afterTool: (call: Call, result: ToolResult) => Effect.Effect<ToolResult, Failure>
   readonly afterToolBatch: (batch: ReadonlyArray<FinishedCall>) => Effect.Effect<Notes, Failure>

@@ -17,6 +17,8 @@ export interface ModelRequest {
   readonly maxTokens?: number | undefined
   /** The same for all requests that share a prefix. Absent on a one-off question, which is not cached. */
   readonly cacheKey?: string | undefined
+  /** Offers the provider's own web search, limited by domain, in place of `tools`. See `Model.canSearch`. */
+  readonly webSearch?: { readonly allowed: ReadonlyArray<string>; readonly blocked: ReadonlyArray<string> }
 }
 
 /** A piece of a reply in progress. `index` numbers the blocks in the order that they began. */
@@ -56,6 +58,7 @@ export interface Model {
   readonly maxOutputTokens: number
   /** Absent when they are not known. */
   readonly prices: Prices | undefined
+  readonly canSearch?: boolean
   /** One attempt at one reply. Interruption aborts the request. */
   readonly reply: (
     request: ModelRequest,

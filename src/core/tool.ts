@@ -10,10 +10,11 @@ import { shorten } from "./unicode.ts"
 export type Access =
   /** Paths are absolute. `search` reads whatever lies below its path. */
   | { readonly kind: "read" | "search" | "edit"; readonly path: string }
-  | { readonly kind: "execute"; readonly command: string; readonly cwd: string }
+  /** A `contained` command runs in a sandbox that stands in for approval. */
+  | { readonly kind: "execute"; readonly command: string; readonly cwd: string; readonly contained?: boolean }
   | { readonly kind: "fetch"; readonly url: string }
-  /** Touches nothing but the session, so it needs no approval. Rules such as `Agent(plan)` match `subject`. */
-  | { readonly kind: "session"; readonly subject?: string }
+  /** Touches nothing but the session, so it needs no approval. Rules such as `Agent(plan)` match `subjects`. */
+  | { readonly kind: "session"; readonly subjects?: ReadonlyArray<string> }
   /** Anything else. `warning` is shown with the request for approval; `reads` names a file that it sends. */
   | { readonly kind: "external"; readonly readOnly?: boolean; readonly warning?: string; readonly reads?: string }
 

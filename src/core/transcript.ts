@@ -35,7 +35,8 @@ export const fromLog = (log: ReadonlyArray<Entry>): Transcript =>
 
 /** Goes on from a transcript. A rewind needs the whole log: see `fromLog`. */
 export const apply = (transcript: Transcript, entries: Iterable<Entry>): Transcript => {
-  let { system, tools, state, compacted } = transcript
+  let { system, tools, compacted } = transcript
+  let state: Map<string, unknown> | undefined
   let messages = [...transcript.messages]
   for (const entry of entries) {
     switch (entry.type) {
@@ -49,7 +50,10 @@ export const apply = (transcript: Transcript, entries: Iterable<Entry>): Transcr
         tools = entry.tools
         break
       case "state":
-        state = new Map(state).set(entry.key, entry.value)
+        // Keys stay in the order of their last change.
+        state ??= new Map(transcript.state)
+        state.delete(entry.key)
+        state.set(entry.key, entry.value)
         break
       case "repair":
         messages = repaired(messages, entry.drop)
@@ -68,7 +72,7 @@ export const apply = (transcript: Transcript, entries: Iterable<Entry>): Transcr
         break
     }
   }
-  return { system, tools, messages, state, compacted }
+  return { system, tools, messages, state: state ?? transcript.state, compacted }
 }
 
 /** The calls of the last reply that have no result yet. */

@@ -1,8 +1,9 @@
 /** A session's settings: every source, less what an untrusted folder may not set. */
-import { Context, Effect, Layer, Predicate, Record } from "effect"
+import { Array, Context, Effect, Layer, Option, Predicate, Record } from "effect"
 import * as Schema from "effect/Schema"
 import { Environment, type Variables } from "../environment.ts"
 import { SessionOptions } from "../session-options.ts"
+import { type JsonObject, objectAt } from "./edit.ts"
 import * as Setting from "./setting.ts"
 import * as Sources from "./sources.ts"
 import * as Trust from "./trust.ts"
@@ -12,14 +13,28 @@ export interface Sourced<A> {
   readonly source: Sources.SettingsSource
 }
 
+export interface Withheld {
+  readonly path: string
+  readonly what: string
+}
+
+const MAX_NAMED = 8
+
+export const describeWithheld = (withheld: ReadonlyArray<Withheld>): ReadonlyArray<string> => [
+  ...withheld.slice(0, MAX_NAMED).map(({ path, what }) => `${what} in ${path}`),
+  ...(withheld.length > MAX_NAMED ? [`${withheld.length - MAX_NAMED} more (see peri doctor)`] : []),
+]
+
 export class Settings extends Context.Tag("peri/Settings")<
   Settings,
   {
     /** Weakest first. */
     readonly sources: ReadonlyArray<Sources.SettingsSource>
     readonly trusted: boolean
-    /** What was left out because the folder is not trusted. */
-    readonly skipped: ReadonlyArray<{ readonly path: string; readonly keys: ReadonlyArray<string> }>
+    /** What was left out because the folder is not trusted. Whatever else leaves something out adds to it. */
+    readonly withheld: Array<Withheld>
+    /** The content of `~/.claude.json`. */
+    readonly claudeRecord: JsonObject
     /** The process's variables with every `env` applied. Providers and child processes get these. */
     readonly variables: Variables
     /** The key's value in each source that has it, weakest first. */
@@ -37,17 +52,23 @@ export const Env = Setting.make({
 
 /** All that an untrusted folder may set. A list of what is safe, so that a new key is safe by default. */
 const HARMLESS_KEYS = ["$schema", "attribution", "includeCoAuthoredBy"]
-const HARMLESS_PERMISSIONS = ["deny", "ask"]
+const HARMLESS_PERMISSIONS = ["deny", "ask", "disableBypassPermissionsMode", "disableAutoMode"]
 
-const restrict = (source: Sources.SettingsSource): { source: Sources.SettingsSource; keys: Array<string> } => {
+const restrict = (
+  source: Sources.SettingsSource,
+  approved: ReadonlyArray<unknown>,
+): { source: Sources.SettingsSource; keys: Array<string> } => {
   const { permissions = {}, ...others } = source.values
   const [held, harmless] = Record.partition(others, (_, key) => HARMLESS_KEYS.includes(key))
-  const [heldRules, rules] = Predicate.isRecord(permissions)
-    ? Record.partition(permissions, (_, key) => HARMLESS_PERMISSIONS.includes(key))
-    : [{}, permissions]
+  // Left as it is, to be reported: it may have been meant to deny.
+  if (!Predicate.isRecord(permissions))
+    return { source: { ...source, values: { ...harmless, permissions } }, keys: Object.keys(held) }
+  const [{ allow, ...heldRules }, rules] = Record.partition(permissions, (_, key) => HARMLESS_PERMISSIONS.includes(key))
+  const [theirs, own] = Array.partition(Array.ensure(allow ?? []), (rule) => approved.includes(rule))
+  const heldKeys = [...(theirs.length > 0 ? ["allow"] : []), ...Object.keys(heldRules)]
   return {
-    source: { ...source, values: { ...harmless, permissions: rules } },
-    keys: [...Object.keys(held), ...Object.keys(heldRules).map((key) => `permissions.${key}`)],
+    source: { ...source, values: { ...harmless, permissions: { ...rules, allow: own } } },
+    keys: [...Object.keys(held), ...heldKeys.map((key) => `permissions.${key}`)],
   }
 }
 
@@ -56,9 +77,13 @@ export const layer = Layer.effect(
   Effect.gen(function* () {
     const options = yield* SessionOptions
     const environment = yield* Environment
-    const trusted = options.trust === true || (yield* Trust.isTrusted(options.cwd))
+    const claudeRecord = yield* Trust.readClaudeRecord
+    const status = yield* Trust.statusOf(options.cwd, claudeRecord)
+    const trusted = options.trust === true || status.trusted
     const checked = (yield* Sources.read(options.cwd, options.settings)).map((source) =>
-      trusted || (source.scope !== "project" && source.scope !== "local") ? { source, keys: [] } : restrict(source),
+      trusted || (source.scope !== "project" && source.scope !== "local")
+        ? { source, keys: [] }
+        : restrict(source, status.approved),
     )
     const sources = checked.map(({ source }) => source)
 
@@ -74,7 +99,10 @@ export const layer = Layer.effect(
     return {
       sources,
       trusted,
-      skipped: checked.flatMap(({ source: { path }, keys }) => (keys.length > 0 ? [{ path, keys }] : [])),
+      withheld: checked.flatMap(({ source: { path }, keys }) =>
+        keys.length > 0 ? [{ path, what: keys.join(", ") }] : [],
+      ),
+      claudeRecord: objectAt(Option.getOrUndefined(claudeRecord)),
       variables: { ...environment.variables, ...Object.fromEntries(env) },
       all,
       get: (setting) => Effect.map(all(setting), (found) => found.at(-1)?.value),

@@ -4,39 +4,61 @@ import { Effect, Option } from "effect"
 import * as Schema from "effect/Schema"
 import * as Disk from "../disk.ts"
 import { Environment } from "../environment.ts"
+import { editJson } from "./edit.ts"
 import { decodeIn } from "./setting.ts"
 
 const TrustFile = Schema.Struct({
   version: Schema.Literal(1),
-  folders: Schema.Record({ key: Schema.String, value: Schema.Struct({ trustedAt: Schema.String }) }),
+  folders: Schema.Record({
+    key: Schema.String,
+    value: Schema.Struct({
+      trustedAt: Schema.optional(Schema.String),
+      /** Rules that the user saved in the folder. They hold without trust in all else that it may come to hold. */
+      approved: Schema.optional(Schema.Array(Schema.String)),
+    }),
+  }),
 })
+type FolderRecord = (typeof TrustFile.Type)["folders"][string]
 
 const ClaudeRecord = Schema.Struct({ projects: Schema.Record({ key: Schema.String, value: Schema.Unknown }) })
 const isAccepted = Schema.is(Schema.Struct({ hasTrustDialogAccepted: Schema.Literal(true) }))
-const MAX_CLAUDE_RECORD_BYTES = 256 * 1024 * 1024
 
-const readOwn = Effect.gen(function* () {
-  const path = join((yield* Environment).periHome, "trust.json")
-  const json = yield* Disk.readJson(path)
-  return { path, ...(yield* decodeIn(path, [], TrustFile, json ?? { version: 1, folders: {} })) }
-})
+const fileOf = Effect.map(Environment, ({ periHome }) => join(periHome, "trust.json"))
+const decode = (path: string, json: unknown) =>
+  decodeIn(path, [], TrustFile, { version: 1, folders: {}, ...Object(json) })
 
 /** Trust is given to a whole repository. */
 export const subjectOf = (cwd: string): string => Disk.repositoryRoot(cwd) ?? cwd
 
-export const isTrusted = (cwd: string) =>
+/** `~/.claude.json`, which is Claude Code's to write. It is absent if it cannot be read. */
+export const readClaudeRecord = Effect.flatMap(Environment, ({ claudeRecord }) =>
+  Effect.option(Disk.readJson(claudeRecord, 256 * 1024 * 1024)),
+)
+
+export const statusOf = (cwd: string, claudeRecord: Option.Option<unknown>) =>
   Effect.gen(function* () {
+    const path = yield* fileOf
     const subject = subjectOf(cwd)
-    if (Object.hasOwn((yield* readOwn).folders, subject)) return true
-    const { claudeRecord } = yield* Environment
-    const json = yield* Effect.option(Disk.readJson(claudeRecord, MAX_CLAUDE_RECORD_BYTES))
-    const record = Option.flatMap(json, Schema.decodeUnknownOption(ClaudeRecord))
-    return Option.exists(record, ({ projects }) => isAccepted(projects[subject]) || isAccepted(projects[cwd]))
+    const json = yield* Disk.readJson(path)
+    const own = json === undefined ? undefined : (yield* decode(path, json)).folders[subject]
+    const record = Option.flatMap(Option.filter(claudeRecord, Boolean), Schema.decodeUnknownOption(ClaudeRecord))
+    const byClaude = Option.exists(record, ({ projects }) => isAccepted(projects[subject]) || isAccepted(projects[cwd]))
+    return { trusted: own?.trustedAt !== undefined || byClaude, approved: own?.approved ?? [] }
   })
 
-export const grant = (cwd: string) =>
-  Effect.gen(function* () {
-    const { path, version, folders } = yield* readOwn
-    const file = { version, folders: { ...folders, [subjectOf(cwd)]: { trustedAt: new Date().toISOString() } } }
-    yield* Disk.writeAtomically(path, `${JSON.stringify(file, null, 2)}\n`)
-  })
+const update = (cwd: string, change: (record: FolderRecord) => FolderRecord) =>
+  Effect.flatMap(fileOf, (path) =>
+    editJson(path, (json) =>
+      Effect.map(decode(path, json), ({ version, folders }) => ({
+        version,
+        folders: { ...folders, [subjectOf(cwd)]: change(folders[subjectOf(cwd)] ?? {}) },
+      })),
+    ),
+  )
+
+export const grant = (cwd: string) => update(cwd, (record) => ({ ...record, trustedAt: new Date().toISOString() }))
+
+export const revoke = (cwd: string) => update(cwd, ({ trustedAt: _, ...record }) => record)
+
+export const approve = (cwd: string, rules: ReadonlyArray<string>) =>
+  update(cwd, (record) => ({ ...record, approved: [...new Set([...(record.approved ?? []), ...rules])] }))

@@ -1,47 +1,70 @@
-/** Reads inside the workspace run. Everything else needs a flag, a mode or a person's approval. */
+/** The check that every call passes: rules first, then the mode, then a person. */
 import { Effect, Layer } from "effect"
-import { Broker } from "../../core/broker.ts"
-import { type Call, Denied, view } from "../../core/call.ts"
-import { Controls } from "../../core/controls.ts"
+import { Controls, PermissionMode } from "../../core/controls.ts"
 import { SessionEvents } from "../../core/events.ts"
-import { Middleware } from "../../core/middleware.ts"
+import { type Finding, Middleware } from "../../core/middleware.ts"
 import { Role } from "../../core/role.ts"
-import { isWithin, realTarget } from "../../layers/disk.ts"
-import { Environment } from "../../layers/environment.ts"
-import { SessionOptions } from "../../layers/session-options.ts"
+import type { SlashCommand } from "../../core/slash-command.ts"
+import { ToolError } from "../../core/tool.ts"
+import { Policy } from "../../layers/permissions/policy.ts"
+import { namesTool, type Rules } from "../../layers/permissions/rule.ts"
+import { approve } from "./approval.ts"
+import { planMode } from "./plan-mode.ts"
+
+const KINDS = ["deny", "ask", "allow"] as const
+
+const findingsOf = (rules: Rules) =>
+  KINDS.flatMap((kind) =>
+    rules[kind].map(({ text, tool, specifier, from }): Finding => {
+      const finding = { area: "permissions", name: `${kind} ${text}`, path: from }
+      const isInert =
+        specifier !== undefined &&
+        (/^(?:Glob|Grep)$/.test(tool) || (kind === "allow" && /^(?:Write|NotebookEdit)$/.test(tool)))
+      return isInert
+        ? { ...finding, status: "unsupported", detail: "Paths are governed by Read and Edit rules." }
+        : { ...finding, status: "loaded" }
+    }),
+  )
 
 export const Permissions = Layer.effect(
   Middleware,
   Effect.gen(function* () {
-    const { allowedTools = [], disallowedTools = [], addDirs = [] } = yield* SessionOptions
-    const { periHome } = yield* Environment
+    const services = yield* Effect.context<Effect.Effect.Context<ReturnType<typeof approve>>>()
+    const policy = yield* Policy
     const controls = yield* Controls
-    const broker = yield* Broker
-    const events = yield* SessionEvents
-    const workspace = [(yield* Role).cwd, ...addDirs].map((folder) => realTarget(folder))
-    const inside = (folders: ReadonlyArray<string>, path: string) =>
-      folders.some((folder) => isWithin(folder, realTarget(path)))
+    const { rules, workspace } = yield* policy.situation
+    for (const { name, path, detail } of (yield* Role).depth === 0 ? policy.problems : []) {
+      yield* (yield* SessionEvents).warn(`${path}: skipped ${name}. ${detail}`)
+    }
 
-    const approveTool = (call: Call) =>
-      Effect.gen(function* () {
-        const { access, tool } = call
-        const { mode } = yield* controls.get
-        const reads = access.kind === "read" || access.kind === "search"
-        if (access.kind === "session" || (reads && inside([...workspace, `${periHome}/outputs`], access.path))) return
-        if (mode === "plan" && !reads) return yield* new Denied({ message: "Plan mode allows reading only." })
-        if (mode === "bypassPermissions" || allowedTools.includes(tool.name)) return
-        if (mode === "acceptEdits" && access.kind === "edit" && inside(workspace, access.path)) return
-        if (mode === "dontAsk" || !broker.attended) {
-          const message = `${tool.name} needs approval, which this run cannot ask for. Allow it with --allowedTools ${tool.name}.`
-          yield* events.warn(message)
-          return yield* new Denied({ message })
-        }
-        const change = yield* call.preview
-        yield* broker
-          .ask({ kind: "approval", call: view(call), change, reason: "No rule allows it.", rules: [] })
-          .pipe(Effect.mapError(({ message }) => new Denied({ message: `The user refused. ${message}` })))
-      })
+    const command: SlashCommand = {
+      name: "permissions",
+      description: "Show the rules, or set the mode",
+      argumentHint: "[mode]",
+      immediate: true,
+      run: (wanted) =>
+        Effect.gen(function* () {
+          const mode = PermissionMode.literals.find((mode) => mode === wanted && policy.effectiveMode(mode) === mode)
+          if (wanted && !mode)
+            return yield* new ToolError({
+              message: `The modes are ${PermissionMode.literals.filter((mode) => policy.effectiveMode(mode) === mode).join(", ")}.`,
+            })
+          if (mode) yield* controls.set({ mode })
+          const listed = KINDS.flatMap((kind) => rules[kind].map(({ text, from }) => `- ${kind} \`${text}\` (${from})`))
+          return {
+            output: [`Mode: **${(yield* controls.get).mode}**. Workspace: ${workspace.join(", ")}`, "", ...listed]
+              .join("\n")
+              .trim(),
+          }
+        }),
+    }
 
-    return { hidesTool: ({ name }) => disallowedTools.includes(name), approveTool }
+    return {
+      ...(yield* planMode),
+      hidesTool: ({ name }) => rules.deny.some((rule) => rule.specifier === undefined && namesTool(rule, name, "deny")),
+      approveTool: (call) => Effect.provide(approve(call), services),
+      commands: Effect.succeed([command]),
+      diagnose: Effect.sync(() => [...findingsOf(rules), ...policy.problems]),
+    }
   }),
 )

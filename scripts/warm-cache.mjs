@@ -1,0 +1,28 @@
+// Runs the new build once against a scripted model, so that even a user's first start has a code cache.
+import { execFile } from "node:child_process"
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join, resolve } from "node:path"
+import { promisify } from "node:util"
+import { startModel } from "../test/support/model/index.mjs"
+
+export const warmCache = async (bin) => {
+  const folder = mkdtempSync(join(tmpdir(), "peri-build-"))
+  writeFileSync(join(folder, "note.txt"), "one\n")
+  const model = await startModel([
+    { text: "Looking.", calls: [{ name: "Read", input: { file_path: "note.txt" } }] },
+    { calls: [{ name: "Bash", input: { command: "cat note.txt" } }] },
+    { text: "Done." },
+  ])
+  try {
+    const run = promisify(execFile)(process.execPath, [resolve(bin), "-p", "Warm up.", "--allowedTools", "Bash,Read"], {
+      cwd: folder,
+      env: { HOME: folder, PATH: process.env.PATH, ...model.env() },
+    })
+    run.child.stdin.end()
+    await run
+  } finally {
+    await model.close()
+    rmSync(folder, { recursive: true, force: true })
+  }
+}

@@ -1,0 +1,76 @@
+/** `peri [flags] [prompt]`. */
+
+import { stripVTControlCharacters } from "node:util"
+import * as CliConfig from "@effect/cli/CliConfig"
+import * as HelpDoc from "@effect/cli/HelpDoc"
+import * as Options from "@effect/cli/Options"
+import { Effect, Either, Option, Predicate } from "effect"
+import { parseJson } from "../../layers/disk.ts"
+import { VERSION } from "../../layers/environment.ts"
+import * as Host from "../../middlewares/host.ts"
+import { print } from "../print/print.ts"
+import { printLine, usageError } from "../stdio.ts"
+import * as Argv from "./argv.ts"
+import { optionsOf, type RootFlags, rootFlags } from "./flags.ts"
+import { help } from "./help.ts"
+import { LaunchFolder } from "./launch.ts"
+import { hostOptions, sessionOptions } from "./session-flags.ts"
+
+const parse = (argv: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const sorted = Argv.sort(argv, Object.values(rootFlags))
+    if (Either.isLeft(sorted)) return yield* usageError(`${sorted.left} See peri --help.`)
+    const config = CliConfig.make({ isCaseSensitive: true, autoCorrectLimit: 0 })
+    const [, , flags] = yield* Options.processCommandLine(optionsOf(rootFlags), sorted.right.flags, config).pipe(
+      Effect.tap(([error]) => Option.match(error, { onNone: () => Effect.void, onSome: Effect.fail })),
+      Effect.mapError(({ error }) => usageError(stripVTControlCharacters(HelpDoc.toAnsiText(error)).trim())),
+    )
+    return { flags, prompt: sorted.right.words.join(" ") }
+  })
+
+/** A flag that would do nothing, given the others, is refused. */
+const conflict = (flags: RootFlags): string | undefined => {
+  const resuming = flags.continue || flags.resume !== undefined
+  if (flags.continue && flags.resume !== undefined) return "Give --continue or --resume, not both."
+  if (flags.forkSession && !resuming) return "--fork-session needs --continue or --resume."
+  if (flags.sessionId !== undefined && resuming && !flags.forkSession)
+    return "--session-id names a new thread. To go on with one, use --resume."
+  if (flags.includePartialMessages && flags.outputFormat !== "stream-json") {
+    return "--include-partial-messages needs --output-format stream-json."
+  }
+  if (flags.print && flags.resume === "") return "With -p, --resume needs the id of a thread."
+  if (!flags.print) return "Give -p and a prompt. See peri --help."
+  return undefined
+}
+
+const outputSchema = (json: string | undefined) =>
+  json === undefined
+    ? Effect.succeed(undefined)
+    : parseJson("--json-schema", json).pipe(
+        Effect.mapError(({ message }) => usageError(message)),
+        Effect.filterOrFail(Predicate.isRecord, () => usageError("--json-schema must be a JSON object.")),
+      )
+
+export const root = (argv: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const { flags, prompt } = yield* parse(argv)
+    if (flags.help) return yield* printLine(help())
+    if (flags.version) return yield* printLine(VERSION)
+    const problem = conflict(flags)
+    if (problem) return yield* usageError(problem)
+
+    const options = {
+      ...(yield* sessionOptions(flags, yield* LaunchFolder)),
+      resume: flags.continue ? ("latest" as const) : flags.resume ? { id: flags.resume } : undefined,
+      fork: flags.forkSession,
+      sessionId: flags.sessionId,
+      outputSchema: yield* outputSchema(flags.jsonSchema),
+    }
+    yield* print(options, {
+      prompt,
+      input: flags.inputFormat ?? "text",
+      output: flags.outputFormat ?? "text",
+      partialMessages: flags.includePartialMessages,
+      verbose: flags.verbose,
+    }).pipe(Effect.provide(Host.layer(hostOptions(flags))))
+  })

@@ -1,0 +1,42 @@
+/** From flags to the options of a session and its host. */
+import { Effect } from "effect"
+import { absolute, realTarget, stat } from "../../layers/disk.ts"
+import { Environment } from "../../layers/environment.ts"
+import { splitRules } from "../../layers/permissions/rule.ts"
+import type { Options } from "../../layers/session-options.ts"
+import type { HostOptions } from "../../middlewares/host.ts"
+import { type Exit, usageError } from "../stdio.ts"
+import type { SessionFlags } from "./flags.ts"
+
+export const hostOptions = (flags: SessionFlags): HostOptions => ({ persist: !flags.noPersistence })
+
+export const sessionOptions = (flags: SessionFlags, cwd: string): Effect.Effect<Options, Exit, Environment> =>
+  Effect.gen(function* () {
+    const { home } = yield* Environment
+    const addDirs = flags.addDirs.map((folder) => realTarget(absolute(folder, cwd, home)))
+    const absent = addDirs.find((folder) => !stat(folder)?.isDirectory())
+    if (absent) return yield* usageError(`--add-dir: ${absent} is not a folder.`)
+    const mode = flags.permissionMode === "manual" ? "default" : flags.permissionMode
+    return {
+      cwd,
+      addDirs,
+      model: flags.model,
+      fallbackModel: flags.fallbackModel,
+      effort: flags.effort,
+      maxTurns: flags.maxTurns,
+      maxBudgetUsd: flags.maxBudgetUsd,
+      allowedTools: flags.allowedTools.flatMap(splitRules),
+      disallowedTools: flags.disallowedTools.flatMap(splitRules),
+      permissionMode: flags.skipPermissions ? "bypassPermissions" : mode,
+      trust: flags.trust,
+      bare: flags.bare,
+      pluginDirs: flags.pluginDirs.map((folder) => absolute(folder, cwd, home)),
+      mcpConfig: flags.mcpConfig,
+      strictMcpConfig: flags.strictMcpConfig,
+      agents: flags.agents,
+      sandbox: flags.sandbox,
+      systemPrompt: flags.systemPrompt,
+      appendSystemPrompt: flags.appendSystemPrompt,
+      settings: flags.settings,
+    }
+  })

@@ -1,0 +1,59 @@
+/** Puts new bytes in a user's file, and keeps all else about it: its links, its mode and its owner. */
+import * as fs from "node:fs"
+import { dirname, join } from "node:path"
+import type { Effect } from "effect"
+import { attempt, codeOf, type FileError, realTarget } from "../disk.ts"
+
+/** What it can of the old bytes goes back if the write fails, as on a full disk. */
+const inPlace = (path: string, before: Buffer, after: Buffer) => {
+  const put = (bytes: Buffer) => {
+    fs.writeFileSync(path, bytes, { flag: "r+" })
+    fs.truncateSync(path, bytes.length)
+  }
+  try {
+    put(after)
+  } catch (cause) {
+    put(before)
+    throw cause
+  }
+}
+
+const byRename = (path: string, after: Buffer, old: fs.Stats | undefined) => {
+  const temporary = join(dirname(path), `.peri-${process.pid}.tmp`)
+  try {
+    fs.writeFileSync(temporary, after, { mode: old ? 0o600 : 0o666, flag: "wx", flush: true })
+    if (old) {
+      fs.chownSync(temporary, old.uid, old.gid)
+      fs.chmodSync(temporary, old.mode)
+    }
+    fs.renameSync(temporary, path)
+  } finally {
+    fs.rmSync(temporary, { force: true })
+  }
+}
+
+/**
+ * Fails unless the file still holds `before` (or still does not exist). Check and write are one synchronous step,
+ * so of two racing edits one fails, and neither is lost unnoticed.
+ */
+export const replaceBytes = (path: string, before: Buffer | undefined, after: Buffer): Effect.Effect<void, FileError> =>
+  attempt(path, () => {
+    const target = realTarget(path)
+    const old = fs.statSync(target, { throwIfNoEntry: false })
+    if (old ? !before?.equals(fs.readFileSync(target)) : before)
+      throw new Error("it changed a moment ago. Read it again.")
+    if (!old || !before) {
+      fs.mkdirSync(dirname(target), { recursive: true })
+      return byRename(target, after, undefined)
+    }
+    // A rename would get around a file's own protection.
+    fs.accessSync(target, fs.constants.W_OK)
+    if (old.nlink > 1) return inPlace(target, before, after)
+    try {
+      byRename(target, after, old)
+    } catch (cause) {
+      // The folder is not ours to write in, the owner cannot be kept, or the file is a mount point.
+      if (!["EACCES", "EPERM", "EBUSY", "EROFS"].includes(codeOf(cause) ?? "")) throw cause
+      inPlace(target, before, after)
+    }
+  })

@@ -1,0 +1,143 @@
+/** The OpenAI Responses wire. Nothing is stored on the server, so each output item is replayed as it came. */
+import { Predicate } from "effect"
+import type * as Api from "openai/resources/responses/responses"
+import { type AssistantMessage, type Content, type Message, textOf } from "../../core/message.ts"
+import type { ModelRequest } from "../../core/model.ts"
+import type { Draft } from "./draft.ts"
+import { leanFetch } from "./lean-fetch.ts"
+import { adapting, dataUrl, makeClient, systemText, toUsage } from "./openai-client.ts"
+import type { Connect, Target } from "./wire.ts"
+
+const OPTIONAL = ["prompt_cache_key", "max_output_tokens", "reasoning.summary", "reasoning.effort"]
+
+const part = (block: Content): Api.ResponseInputText | Api.ResponseInputImage =>
+  block.type === "text"
+    ? { type: "input_text", text: block.text }
+    : { type: "input_image", detail: "auto", image_url: dataUrl(block) }
+
+const isItem = (
+  native: unknown,
+): native is Api.ResponseOutputMessage | Api.ResponseReasoningItem | Api.ResponseFunctionToolCall =>
+  Predicate.hasProperty(native, "type")
+
+const replyItems = ({ content }: AssistantMessage): Array<Api.ResponseInputItem> => {
+  // Reasoning without its payload cannot be replayed, and the server would then miss it beside the other ids.
+  const keepsIds = content.every(
+    ({ native }) => !isItem(native) || native.type !== "reasoning" || native.encrypted_content,
+  )
+  return content.flatMap((block): Array<Api.ResponseInputItem> => {
+    const item = isItem(block.native) ? block.native : undefined
+    if (block.type === "tool_call") {
+      const id = keepsIds && item?.id ? { id: item.id } : {}
+      return [
+        { type: "function_call", ...id, call_id: block.id, name: block.name, arguments: JSON.stringify(block.input) },
+      ]
+    }
+    if (item && keepsIds) return [item]
+    const phase = item?.type === "message" && item.phase ? { phase: item.phase } : {}
+    return block.type === "text" ? [{ role: "assistant", content: block.text, ...phase }] : []
+  })
+}
+
+const toItems = (message: Message): Array<Api.ResponseInputItem> => {
+  if (message.role === "assistant") return replyItems(message)
+  if (message.role === "user") return [{ role: "user", content: message.content.map(part) }]
+  const output = message.content.every(({ type }) => type === "text") ? textOf(message) : message.content.map(part)
+  return [{ type: "function_call_output", call_id: message.callId, output }]
+}
+
+const toolsOf = ({ tools, webSearch }: ModelRequest): Array<Api.Tool> =>
+  webSearch
+    ? [
+        {
+          type: "web_search",
+          ...(webSearch.allowed.length > 0 && { filters: { allowed_domains: [...webSearch.allowed] } }),
+        },
+      ]
+    : tools.map((spec) => ({ type: "function", ...spec, strict: false }))
+
+const toBody = (
+  target: Target,
+  request: ModelRequest,
+  refused: ReadonlySet<string>,
+): Api.ResponseCreateParamsStreaming => {
+  const { effort, cacheKey, maxTokens } = request
+  const reasoning: NonNullable<Api.ResponseCreateParams["reasoning"]> = {
+    ...(effort && !refused.has("reasoning.effort") && { effort }),
+    ...(target.thinking && !refused.has("reasoning.summary") && { summary: "auto" }),
+  }
+  return {
+    model: target.model,
+    stream: true,
+    store: false,
+    include: ["reasoning.encrypted_content"],
+    ...(Object.keys(reasoning).length > 0 && { reasoning }),
+    ...(maxTokens && !refused.has("max_output_tokens") && { max_output_tokens: maxTokens }),
+    ...(cacheKey && !refused.has("prompt_cache_key") && { prompt_cache_key: cacheKey }),
+    tools: toolsOf(request),
+    instructions: systemText(request),
+    input: request.messages.flatMap(toItems),
+  }
+}
+
+const blockFor = (draft: Draft, index: number, item: Api.ResponseOutputItem) => {
+  if (item.type === "function_call") return draft.block(index, "tool_call", { id: item.call_id, name: item.name })
+  if (item.type === "reasoning") return draft.block(index, "thinking")
+  return item.type === "message" ? draft.block(index, "text") : undefined
+}
+
+/** The finished item is the truth: a server need not have sent deltas for it. */
+const complete = (draft: Draft, index: number, item: Api.ResponseOutputItem) => {
+  const block = blockFor(draft, index, item)
+  if (!block) return
+  block.native = item.type === "function_call" ? { type: item.type, id: item.id } : item
+  if (item.type === "function_call") block.text = item.arguments
+  if (item.type !== "message") return
+  const whole = item.content.map((piece) => (piece.type === "refusal" ? piece.refusal : piece.text)).join("")
+  if (block.text === "") draft.add(block, whole)
+}
+
+const STOPS = { max_output_tokens: "max_tokens", content_filter: "refusal" } as const
+
+async function* read(events: AsyncIterable<Api.ResponseStreamEvent>, draft: Draft) {
+  for await (const event of events) {
+    switch (event.type) {
+      case "response.created":
+        draft.id = event.response.id
+        break
+      case "response.output_item.added":
+        blockFor(draft, event.output_index, event.item)
+        break
+      case "response.output_text.delta":
+      case "response.refusal.delta":
+      case "response.reasoning_text.delta":
+      case "response.reasoning_summary_text.delta":
+      case "response.function_call_arguments.delta":
+        draft.add(draft.blocks.get(event.output_index), event.delta)
+        break
+      case "response.output_item.done":
+        complete(draft, event.output_index, event.item)
+        break
+      case "response.completed":
+      case "response.incomplete": {
+        const { usage, incomplete_details: details } = event.response
+        if (usage) draft.usage = toUsage(usage.input_tokens, usage.output_tokens, usage.input_tokens_details)
+        draft.stop = (details?.reason && STOPS[details.reason]) ?? "end_turn"
+        break
+      }
+      case "response.failed":
+      case "error":
+        throw Object.assign(new Error("The response failed."), {
+          error: event.type === "error" ? event : event.response.error,
+        })
+    }
+    yield
+  }
+}
+
+export const connect: Connect = (target, http) => {
+  const { responses } = makeClient(target.provider, leanFetch(http))
+  const refused = new Set<string>()
+  return async (request, draft, signal) =>
+    read(await adapting(OPTIONAL, refused, () => responses.create(toBody(target, request, refused), { signal })), draft)
+}

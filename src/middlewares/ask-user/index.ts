@@ -1,0 +1,44 @@
+/** Lets the model put multiple-choice questions to the user. */
+import { Effect, Layer } from "effect"
+import * as Schema from "effect/Schema"
+import { Broker } from "../../core/broker.ts"
+import { Middleware } from "../../core/middleware.ts"
+import { Role } from "../../core/role.ts"
+import * as Tool from "../../core/tool.ts"
+
+const Label = Schema.optionalWith(Schema.String, { default: () => "" })
+
+const Question = Schema.Struct({
+  question: Schema.String,
+  header: Label,
+  multiSelect: Schema.optionalWith(Schema.Boolean, { default: () => false }),
+  options: Schema.Array(Schema.Struct({ label: Schema.String, description: Label })).pipe(Schema.maxItems(12)),
+})
+
+export const AskUser = Layer.effect(
+  Middleware,
+  Effect.gen(function* () {
+    const broker = yield* Broker
+    if ((yield* Role).depth > 0) return {}
+    const tool = Tool.make({
+      name: "AskUserQuestion",
+      description: "Ask the user to settle a choice that is theirs to make. They can also answer in their own words.",
+      visibility: broker.attended ? "direct" : "deferred",
+      input: Schema.Struct({ questions: Schema.Array(Question).pipe(Schema.minItems(1), Schema.maxItems(4)) }),
+      access: () => ({ kind: "session" }),
+      title: ({ questions }) => questions[0]?.question ?? "",
+      run: ({ questions }) =>
+        Effect.match(broker.ask({ kind: "questions", questions }), {
+          onSuccess: ({ answers }) =>
+            questions
+              .map(({ question }, at) => `${question}\n→ ${answers[at]?.join(", ") || "(no answer)"}`)
+              .join("\n\n"),
+          onFailure: ({ by, message }) =>
+            Tool.failure(
+              by === "user" ? `The user did not answer. ${message}` : `${message} Decide, and say what you assumed.`,
+            ),
+        }),
+    })
+    return { collectTools: Effect.succeed([tool]) }
+  }),
+)

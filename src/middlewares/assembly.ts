@@ -1,0 +1,100 @@
+/** Puts a session together: its services, its main agent and its actor. */
+import { Context, Effect, Layer, type Scope } from "effect"
+import * as Agent from "../core/agent.ts"
+import * as Broker from "../core/broker.ts"
+import * as Chain from "../core/chain.ts"
+import * as Events from "../core/events.ts"
+import * as Ledger from "../core/ledger.ts"
+import type { Finding } from "../core/middleware.ts"
+import * as Session from "../core/session.ts"
+import type { Failure } from "../core/tool.ts"
+import * as Models from "../layers/models/models.ts"
+import * as OutputLimiter from "../layers/output/limiter.ts"
+import * as Policy from "../layers/permissions/policy.ts"
+import { startingMode } from "../layers/permissions/settings.ts"
+import * as Policies from "../layers/policies.ts"
+import * as Sandbox from "../layers/sandbox/sandbox.ts"
+import * as Scratch from "../layers/scratch.ts"
+import { type Options, SessionOptions } from "../layers/session-options.ts"
+import * as Settings from "../layers/settings/settings.ts"
+import * as ShellSetup from "../layers/shell-setup.ts"
+import { threadSource } from "../layers/stores/thread-source.ts"
+import * as Tasks from "../layers/tasks.ts"
+import { blueprint } from "./blueprint.ts"
+import { disabledSlots } from "./slots.ts"
+
+/** What all the agents of a session share. Each line may use those below it, and is released before them. */
+const sessionLayer = (id: string, options: Options) =>
+  Layer.empty.pipe(
+    Layer.provideMerge(Tasks.layer),
+    Layer.provideMerge(Sandbox.layer),
+    Layer.provideMerge(ShellSetup.layer),
+    Layer.provideMerge(Scratch.layer),
+    Layer.provideMerge(Policy.layer),
+    Layer.provideMerge(OutputLimiter.layer),
+    Layer.provideMerge(Models.layer),
+    Layer.provideMerge(Policies.layer),
+    Layer.provideMerge(Ledger.layer(options.maxBudgetUsd)),
+    Layer.provideMerge(Broker.questionsLayer(options.attended ?? false)),
+    Layer.provideMerge(Events.layer({ agentId: id })),
+    Layer.provideMerge(Events.outboxLayer),
+    Layer.provideMerge(Settings.layer),
+    Layer.provideMerge(Layer.succeed(SessionOptions, options)),
+  )
+
+/** What each agent has for itself. */
+const agentLayer = (spec: Agent.AgentSpec) => Layer.empty.pipe(Layer.provideMerge(Agent.layer(spec)))
+
+type Slots = (typeof blueprint)[number]["layer"]
+
+const makeAgent = (spec: Agent.AgentSpec) =>
+  Effect.gen(function* () {
+    const services = yield* Layer.build(agentLayer(spec))
+    const chain = Chain.build<Layer.Layer.Error<Slots>, Layer.Layer.Context<Slots>>(blueprint, yield* disabledSlots)
+    return yield* Effect.provide(Effect.flatMap(chain, Agent.make), services)
+  })
+
+const agentsLayer = Layer.effect(
+  Agent.Agents,
+  Effect.gen(function* () {
+    type Shared = Exclude<Effect.Effect.Context<ReturnType<typeof makeAgent>>, Scope.Scope | Agent.Agents>
+    const shared = yield* Effect.context<Shared>()
+    // The caller's own context lies on top, so that the new agent lives in the caller's scope and span.
+    const spawn = (spec: Agent.AgentSpec): Effect.Effect<Agent.Agent, Failure, Scope.Scope> =>
+      Effect.mapInputContext(makeAgent(spec), (caller: Context.Context<Scope.Scope>) =>
+        Context.merge(Context.add(shared, Agent.Agents, { spawn }), caller),
+      )
+    return { spawn }
+  }),
+)
+
+/** A session, with what a front end needs to know of its folder. */
+export interface OpenSession extends Session.Session {
+  readonly settings: Settings.Settings["Type"]
+  readonly diagnose: Effect.Effect<ReadonlyArray<Finding>>
+}
+
+export const assemble = (options: Options) =>
+  Effect.gen(function* () {
+    const thread = yield* threadSource(options)
+    const agentId = thread._tag === "New" ? thread.header.id : thread.id
+    const services = yield* Layer.build(Layer.provideMerge(agentsLayer, sessionLayer(agentId, options)))
+
+    return yield* Effect.gen(function* () {
+      const settings = yield* Settings.Settings
+      const { cwd, maxTurns = Infinity, fallbackModel, outputSchema, model } = options
+      const effort = options.effort ?? (yield* settings.get(Policies.EffortLevel))
+      const agent = yield* (yield* Agent.Agents).spawn({
+        role: { agentId, cwd, depth: 0, maxTurns, fallbackModel, outputSchema },
+        thread,
+        controls: Effect.succeed({ mode: yield* startingMode, model, effort }),
+      })
+      if (!options.attended && settings.withheld.length > 0) {
+        const skipped = Settings.describeWithheld(settings.withheld).join("; ")
+        yield* agent.events.warn(
+          `This folder is not trusted, so Peri skipped ${skipped}. Add --trust, or run peri trust.`,
+        )
+      }
+      return { ...(yield* Session.make(agent)), settings, diagnose: agent.chain.diagnose } satisfies OpenSession
+    }).pipe(Effect.provide(services))
+  })

@@ -1,0 +1,55 @@
+/** Reads, writes and searches files. */
+import { Effect, Layer } from "effect"
+import { currentModel } from "../../core/compaction.ts"
+import { info } from "../../core/message.ts"
+import { Middleware } from "../../core/middleware.ts"
+import * as Tokens from "../../core/tokens.ts"
+import { Policy } from "../../layers/permissions/policy.ts"
+import { notebookEdit } from "./notebook.ts"
+import { read } from "./read.ts"
+import { searchTools } from "./search.ts"
+import { makeWorkspace, type Workspace } from "./workspace.ts"
+import { edit, write } from "./write.ts"
+
+const CARRIED_FILES = 5
+const CARRIED_TOKENS = 5000
+const CARRIED_SHARE = 0.1
+
+/** The files last worked on, as they are now, so that a summary does not send the agent back to read them all. */
+const recentFiles = (workspace: Workspace) =>
+  Effect.gen(function* () {
+    const isUnreadable = yield* (yield* Policy).unreadable
+    let room = (yield* currentModel).contextWindow * CARRIED_SHARE
+    const notes = []
+    for (const path of (yield* workspace.seen).slice(-CARRIED_FILES).reverse()) {
+      const loaded = isUnreadable(path) ? undefined : yield* Effect.orElseSucceed(workspace.load(path), () => undefined)
+      if (!loaded?.bytes || !loaded.file) continue
+      const tokens = Tokens.ofText(loaded.file.text)
+      const fits = tokens <= Math.min(CARRIED_TOKENS, room)
+      notes.push(
+        info(
+          fits
+            ? `You were working with ${path}, which now holds:\n${loaded.file.text}`
+            : `You were working with ${path}.`,
+        ),
+      )
+      if (fits) room -= tokens
+    }
+    return notes
+  })
+
+export const Filesystem = Layer.effect(
+  Middleware,
+  Effect.gen(function* () {
+    const workspace = yield* makeWorkspace
+    const services = yield* Effect.context<Effect.Effect.Context<ReturnType<typeof recentFiles>>>()
+    const tools = [
+      read(workspace),
+      write(workspace),
+      edit(workspace),
+      ...(yield* searchTools(workspace)),
+      notebookEdit(workspace),
+    ]
+    return { collectTools: Effect.succeed(tools), carryOver: Effect.provide(recentFiles(workspace), services) }
+  }),
+)

@@ -1,0 +1,92 @@
+/** Takes one call from the rules' verdict to a yes or a no. */
+import { join } from "node:path"
+import { Array, Effect } from "effect"
+import { Broker } from "../../core/broker.ts"
+import { Amended, type Call, Denied, view } from "../../core/call.ts"
+import { Controls } from "../../core/controls.ts"
+import { SessionEvents } from "../../core/events.ts"
+import type { Answer, Request } from "../../core/request.ts"
+import { Toolbox } from "../../core/toolbox.ts"
+import { Policy } from "../../layers/permissions/policy.ts"
+import { ask, type Verdict } from "../../layers/permissions/verdict.ts"
+import { SessionOptions } from "../../layers/session-options.ts"
+import { editJson, objectAt } from "../../layers/settings/edit.ts"
+import { Settings } from "../../layers/settings/settings.ts"
+import * as Trust from "../../layers/settings/trust.ts"
+import { seemsSafe } from "./classifier.ts"
+
+type Question = Extract<Verdict, { kind: "ask" }>
+
+const save = (rules: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const { cwd } = yield* SessionOptions
+    yield* editJson(join(Trust.subjectOf(cwd), ".claude", "settings.local.json"), (json) => {
+      const permissions = objectAt(json.permissions)
+      return {
+        ...json,
+        permissions: { ...permissions, allow: Array.union(Array.ensure(permissions.allow ?? []), rules) },
+      }
+    })
+    if (!(yield* Settings).trusted) yield* Trust.approve(cwd, rules)
+  }).pipe(
+    Effect.catchAll(({ message }) =>
+      Effect.flatMap(SessionEvents, ({ warn }) => warn(`The rule holds for this session only. ${message}`)),
+    ),
+  )
+
+const cannotAsk = (call: Call, { reason, suggestions, insists }: Question) =>
+  Effect.gen(function* () {
+    const narrower = suggestions
+      .filter((rule) => rule !== call.tool.name)
+      .map((rule) => ` '${rule}'`)
+      .join("")
+    const flag = suggestions.some((rule) => rule.startsWith("Read("))
+      ? "--add-dir, or --allowedTools"
+      : "--allowedTools"
+    const advice = insists ? "" : ` Allow it with ${flag} ${call.tool.name}${narrower && `, or just${narrower}`}.`
+    const message = `${call.tool.name} needs approval, which this run cannot ask for. ${reason}${advice}`
+    if (call.caller === "model") yield* (yield* SessionEvents).warn(message)
+    return yield* new Denied({ message })
+  })
+
+const obey = (call: Call, answer: Answer, rules: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    if (answer.kind !== "approval") {
+      const why = answer.kind === "refusal" ? answer.message : ""
+      return yield* new Denied({
+        message: why ? `The call was refused: ${why}` : "The user refused this call. Do not try it another way.",
+      })
+    }
+    if (answer.scope !== "once") yield* (yield* Policy).add("allow", rules, "this session")
+    if (answer.scope === "always" && rules.length > 0) yield* save(rules)
+    if (answer.input && JSON.stringify(answer.input) !== JSON.stringify(call.input))
+      return yield* new Amended({ input: answer.input })
+  })
+
+export const approve = (call: Call) =>
+  Effect.gen(function* () {
+    const policy = yield* Policy
+    const mode = policy.effectiveMode((yield* (yield* Controls).get).mode)
+    const ruled = yield* policy.judge(view(call), mode)
+    if (ruled.kind === "deny") return yield* new Denied({ message: `${call.tool.name} was refused. ${ruled.reason}` })
+    const { advice } = call
+    const verdict =
+      advice?.verdict === "ask" ? { ...ask(advice.reason ?? "A hook asks for approval."), insists: true } : ruled
+    // Whoever typed the command or the path has approved it by doing so.
+    if (verdict.kind !== "ask" || (call.caller === "user" && !verdict.insists)) return
+    if (!verdict.insists && (advice?.verdict === "allow" || (mode === "auto" && (yield* seemsSafe(view(call)))))) return
+    if (mode === "dontAsk" || call.caller === "unattended") return yield* cannotAsk(call, verdict)
+
+    const { reason, suggestions: rules } = verdict
+    const request = { kind: "approval", call: view(call), change: yield* call.preview, reason, rules } satisfies Request
+    const standIns = yield* (yield* (yield* Toolbox).chain).beforeAsking(request)
+    const standIn = standIns.find(({ kind }) => kind === "refusal") ?? standIns[0]
+    const broker = yield* Broker
+    if (!standIn && !broker.attended) return yield* cannotAsk(call, verdict)
+    const answer: Answer =
+      standIn ??
+      (yield* Effect.catchAll(broker.ask(request), ({ message }) =>
+        Effect.succeed({ kind: "refusal", message } as const),
+      ))
+    yield* obey(call, answer, rules)
+  })

@@ -1,0 +1,60 @@
+/** Plan mode: the model is told when it begins and ends, and leaves it by having a plan accepted. */
+import { Effect } from "effect"
+import * as Schema from "effect/Schema"
+import { Broker } from "../../core/broker.ts"
+import { Controls } from "../../core/controls.ts"
+import { info } from "../../core/message.ts"
+import { Role } from "../../core/role.ts"
+import * as Thread from "../../core/thread.ts"
+import * as Tool from "../../core/tool.ts"
+
+const READ_ONLY = "Plan mode is on: read and explore, but change nothing."
+const PRESENT =
+  'When you know what to do, present it for approval: call ExecuteExtraTool with tool_name "ExitPlanMode" and params {"plan": "<Markdown>"}.'
+
+export const planMode = Effect.gen(function* () {
+  const controls = yield* Controls
+  const broker = yield* Broker
+  const isMain = (yield* Role).depth === 0
+  const told = yield* Thread.state("permissions.planning", Schema.Boolean)
+  const planning = Effect.map(controls.get, ({ mode }) => mode === "plan")
+  const begun = info(
+    isMain && broker.attended ? `${READ_ONLY} ${PRESENT}` : `${READ_ONLY} End with your plan or findings.`,
+  )
+
+  const exit = Tool.make({
+    name: "ExitPlanMode",
+    description: "In plan mode, show the user your plan and ask to start on it.",
+    visibility: "deferred",
+    input: Schema.Struct({ plan: Schema.optionalWith(Schema.String, { default: () => "" }) }),
+    access: () => ({ kind: "session" }),
+    run: ({ plan }) =>
+      Effect.gen(function* () {
+        if (!(yield* planning)) return Tool.failure("Plan mode is not on. Go ahead.")
+        const { mode } = yield* broker.ask({ kind: "plan", plan })
+        yield* controls.set({ mode })
+        return "The user accepted the plan. Carry it out."
+      }).pipe(
+        Effect.catchAll(({ by, message }) =>
+          Effect.succeed(
+            Tool.failure(
+              by === "user"
+                ? `The user wants to keep planning. ${message}`
+                : "Nobody is there to accept it, so plan mode stays on. Give the plan as your reply.",
+            ),
+          ),
+        ),
+      ),
+  })
+
+  return {
+    collectTools: Effect.succeed(isMain ? [exit] : []),
+    beforeModel: Effect.gen(function* () {
+      const now = yield* planning
+      if (now === ((yield* told.get) ?? false)) return []
+      yield* told.set(now)
+      return [now ? begun : info("Plan mode is off. You may make changes again.")]
+    }),
+    carryOver: Effect.map(planning, (now) => (now ? [begun] : [])),
+  }
+})

@@ -1,0 +1,71 @@
+/** Looks at and stops background work, whether commands, agents or workflows. */
+import { Effect, Fiber, Layer } from "effect"
+import * as Schema from "effect/Schema"
+import { Middleware } from "../../core/middleware.ts"
+import type { SlashCommand } from "../../core/slash-command.ts"
+import * as Tool from "../../core/tool.ts"
+import * as Tasks from "../../layers/tasks.ts"
+
+const TaskId = { task_id: Schema.optional(Schema.String), shell_id: Schema.optional(Schema.String) }
+const idOf = (input: { task_id?: string | undefined; shell_id?: string | undefined }) =>
+  input.task_id ?? input.shell_id ?? ""
+
+export const BackgroundTasks = Layer.effect(
+  Middleware,
+  Effect.gen(function* () {
+    const tasks = yield* Tasks.Tasks
+    const find = (id: string) => Effect.provideService(Tasks.find(id), Tasks.Tasks, tasks)
+    const stop = (id: string) =>
+      Effect.flatMap(find(id), (task) => Effect.map(Tasks.stop(task), () => `Task ${id} is ${task.view.status}.`))
+    const common = { visibility: "deferred", access: () => ({ kind: "session" }) as const, title: idOf } as const
+
+    const tools = [
+      Tool.make({
+        ...common,
+        name: "TaskOutput",
+        aliases: ["BashOutput"],
+        description:
+          "Get the status and output of a background command, agent or workflow. With block, wait for its end first.",
+        concurrent: true,
+        input: Schema.Struct({
+          ...TaskId,
+          block: Schema.optional(Schema.Boolean),
+          timeout: Schema.optional(
+            Schema.Number.pipe(Schema.between(0, 600_000)).annotations({ description: "Milliseconds; default 30000" }),
+          ),
+        }),
+        run: (input) =>
+          Effect.gen(function* () {
+            const task = yield* find(idOf(input))
+            if (input.block) yield* Effect.timeoutOption(Fiber.await(task.fiber), input.timeout ?? 30_000)
+            return [`status: ${task.view.status}`, task.view.summary, task.output()].filter(Boolean).join("\n")
+          }),
+      }),
+      Tool.make({
+        ...common,
+        name: "TaskStop",
+        aliases: ["KillShell", "KillBash"],
+        description: "Stop a background command, agent or workflow.",
+        input: Schema.Struct(TaskId),
+        run: (input) => stop(idOf(input)),
+      }),
+    ]
+
+    const list = () =>
+      Array.from(
+        tasks.values(),
+        ({ view }) => `- \`${view.id}\` ${view.kind}, ${view.status}: ${view.description}`,
+      ).join("\n") || "No background tasks."
+
+    const command: SlashCommand = {
+      name: "tasks",
+      description: "List background work, or stop some",
+      argumentHint: "[stop <id>]",
+      immediate: true,
+      run: (args) =>
+        Effect.map(args.startsWith("stop") ? stop(args.slice(4).trim()) : Effect.sync(list), (output) => ({ output })),
+    }
+
+    return { collectTools: Effect.succeed(tools), commands: Effect.succeed([command]) }
+  }),
+)

@@ -1,0 +1,81 @@
+// A strict, scripted model on loopback. It speaks all three wires, and refuses what the real services refuse.
+import { once } from "node:events"
+import { createServer } from "node:http"
+import { text } from "node:stream/consumers"
+import { promptCache } from "./cache.mjs"
+import { framesOf } from "./frames.mjs"
+import { readRequest } from "./requests.mjs"
+
+const WIRES = { "/v1/messages": "anthropic", "/v1/chat/completions": "chat", "/v1/responses": "responses" }
+
+export const refusal = (status, message, more = {}) => ({
+  status,
+  body: { type: "error", error: { message, ...more } },
+})
+
+/**
+ * `script` is a function of the request, or a list of replies and such functions, played in order. A reply is
+ *
+ *     { text?, thinking?, calls?: [{ name, input, id? }], stop?, usage?, end? }
+ *     { status, headers?, body }          an HTTP error
+ *     { raw: [frames], end? }             events made by hand
+ *
+ * `end` is "stall" or "drop": the reply's last frame never comes. With `keep: false`, requests are not kept.
+ */
+export const startModel = async (script, { keep = true } = {}) => {
+  const requests = []
+  const faults = []
+  const cache = promptCache()
+  let count = 0
+  let played = 0
+
+  const replyTo = async (request) => {
+    const planned = request.fault ? undefined : Array.isArray(script) ? script[played++] : script
+    if (planned) return typeof planned === "function" ? planned(request) : planned
+    faults.push(request.fault ?? `The script has no reply for: ${request.results[0]?.text ?? request.userText}`)
+    return refusal(400, faults.at(-1))
+  }
+
+  const server = createServer(async (incoming, response) => {
+    const raw = await text(incoming).catch(() => undefined)
+    const receivedAt = performance.now()
+    const wire = WIRES[new URL(incoming.url, "http://model").pathname]
+    if (!raw || !wire) return response.writeHead(404).end("{}")
+    const request = { ...readRequest(wire, raw, incoming.headers), receivedAt }
+    const id = `reply${++count}`
+    if (keep) requests.push(request)
+    const reply = await replyTo(request)
+    if (reply.status) {
+      return response
+        .writeHead(reply.status, { "content-type": "application/json", ...reply.headers })
+        .end(JSON.stringify(reply.body))
+    }
+    const calls = (reply.calls ?? []).map((call, at) => ({ id: `call_${id}_${at}`, ...call }))
+    request.usage = { cacheRead: 0, cacheWrite: 0, output: 10, ...(reply.usage ?? cache(request)) }
+    const frames = reply.raw ?? framesOf({ ...reply, id, calls, usage: request.usage }, request)
+    response.writeHead(200, { "content-type": "text/event-stream" })
+    if (!reply.end) response.end(frames.join(""))
+    else response.write((reply.raw ?? frames.slice(0, -1)).join(""), () => reply.end === "drop" && response.destroy())
+    request.answeredAt = performance.now()
+  })
+  await once(server.listen(0, "127.0.0.1"), "listening")
+  const url = `http://127.0.0.1:${server.address().port}`
+
+  return {
+    url,
+    requests,
+    faults,
+    env: (wire = "anthropic") =>
+      wire === "anthropic"
+        ? { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "scripted-key" }
+        : {
+            OPENAI_BASE_URL: `${url}/v1`,
+            OPENAI_API_KEY: "scripted-key",
+            ...(wire === "chat" ? {} : { PERI_OPENAI_API: wire }),
+          },
+    close: () => {
+      server.closeAllConnections()
+      return once(server.close(), "close")
+    },
+  }
+}
