@@ -103,7 +103,7 @@ const execute = (chain: Hooks, call: Call.Call) =>
     const { run } = yield* call.tool.bind(call.input)
     const progress = (output: string) => events.publish(SessionEvent.ToolProgress({ callId: call.id, output }))
     yield* events.publish(SessionEvent.ToolRunning({ callId: call.id }))
-    const result = yield* Effect.suspend(() => run({ callId: call.id, progress })).pipe(
+    const result = yield* Effect.suspend(() => run({ callId: call.id, caller: call.caller, progress })).pipe(
       Effect.catchAllCause((cause) => Effect.succeed(resultOf(cause))),
     )
     // The tool has run, so a failing hook must not cost the model its result.

@@ -49,6 +49,12 @@ export interface FinishedCall {
   readonly result: ToolResult
 }
 
+/** The files that the calls read or wrote. */
+export const touchedPaths = (batch: ReadonlyArray<FinishedCall>): ReadonlyArray<string> =>
+  batch.flatMap(({ call: { access }, result }) =>
+    (access.kind === "read" || access.kind === "edit") && !result.isError ? [access.path] : [],
+  )
+
 /** What `afterAgent` makes of an attempt to stop. */
 export interface Ending {
   readonly reply: AssistantMessage

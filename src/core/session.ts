@@ -17,7 +17,7 @@ import type { Answer } from "./request.ts"
 import * as SlashCommand from "./slash-command.ts"
 import type { StoreError } from "./thread-store.ts"
 import * as Tokens from "./tokens.ts"
-import { effective } from "./transcript.ts"
+import { conversation } from "./transcript.ts"
 
 export type Command = Data.TaggedEnum<{
   /** Starts a turn, or steers the one that is running. */
@@ -146,7 +146,7 @@ export const make = (agent: Agent) =>
       describe: describe(agent, yield* Models, yield* Ledger),
       history: Effect.map(agent.thread.transcript, ({ messages }) => messages),
       replay: Effect.zipWith(agent.thread.log, agent.toolbox.catalog, (log, tools) => ({
-        messages: effective(log).flatMap((at) => (log[at]?.type === "message" ? [log[at].message] : [])),
+        messages: conversation(log),
         viewOf: (call) => viewOf(tools, call),
       })),
     } satisfies Session

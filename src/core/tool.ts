@@ -50,6 +50,7 @@ export interface Failure {
 
 export interface ToolContext {
   readonly callId: string
+  readonly caller: "model" | "user" | "unattended"
   /** Shows more output while the tool runs. */
   readonly progress: (output: string) => Effect.Effect<void>
 }

@@ -75,6 +75,10 @@ export const apply = (transcript: Transcript, entries: Iterable<Entry>): Transcr
   return { system, tools, messages, state: state ?? transcript.state, compacted }
 }
 
+/** All that was said, with what compaction has hidden, and without what a rewind took back. */
+export const conversation = (log: ReadonlyArray<Entry>): ReadonlyArray<Message> =>
+  effective(log).flatMap((at) => (log[at]?.type === "message" ? [log[at].message] : []))
+
 /** The calls of the last reply that have no result yet. */
 export const openCalls = ({ messages }: Transcript): ReadonlyArray<ToolCall> => {
   const at = messages.findLastIndex((message) => message.role === "assistant")

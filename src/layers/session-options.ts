@@ -12,6 +12,8 @@ export interface Options {
   readonly resume?: { readonly id: string } | "latest" | undefined
   /** Goes on in a copy of the resumed thread, which stays as it was. */
   readonly fork?: boolean | undefined
+  /** The session takes the place of one that the user cleared. */
+  readonly cleared?: boolean | undefined
   /** The id of a new thread. */
   readonly sessionId?: string | undefined
   readonly model?: string | undefined

@@ -6,11 +6,11 @@ export class ShellSetup extends Context.Tag("peri/ShellSetup")<
   {
     /** Folders that join PATH, after the user's own. */
     readonly path: Set<string>
-    /** Files of `export` lines, read before each command. */
-    readonly envFiles: Set<string>
+    /** Lines of bash that run before each command. */
+    readonly prelude: Set<string>
   }
 >() {}
 
-export const layer = Layer.sync(ShellSetup, () => ({ path: new Set<string>(), envFiles: new Set<string>() }))
+export const layer = Layer.sync(ShellSetup, () => ({ path: new Set<string>(), prelude: new Set<string>() }))
 
 export const quote = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`

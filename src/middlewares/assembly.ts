@@ -8,15 +8,18 @@ import * as Ledger from "../core/ledger.ts"
 import type { Finding } from "../core/middleware.ts"
 import * as Session from "../core/session.ts"
 import type { Failure } from "../core/tool.ts"
+import * as SkillHooks from "../layers/added-hooks.ts"
 import * as Models from "../layers/models/models.ts"
 import * as OutputLimiter from "../layers/output/limiter.ts"
 import * as Policy from "../layers/permissions/policy.ts"
 import { startingMode } from "../layers/permissions/settings.ts"
+import * as Plugins from "../layers/plugins/plugins.ts"
 import * as Policies from "../layers/policies.ts"
 import * as Sandbox from "../layers/sandbox/sandbox.ts"
 import * as Scratch from "../layers/scratch.ts"
 import { type Options, SessionOptions } from "../layers/session-options.ts"
 import * as Settings from "../layers/settings/settings.ts"
+import * as Shared from "../layers/shared.ts"
 import * as ShellSetup from "../layers/shell-setup.ts"
 import { threadSource } from "../layers/stores/thread-source.ts"
 import * as Tasks from "../layers/tasks.ts"
@@ -26,6 +29,9 @@ import { disabledSlots } from "./slots.ts"
 /** What all the agents of a session share. Each line may use those below it, and is released before them. */
 const sessionLayer = (id: string, options: Options) =>
   Layer.empty.pipe(
+    Layer.provideMerge(Shared.layer),
+    Layer.provideMerge(SkillHooks.layer),
+    Layer.provideMerge(Plugins.layer),
     Layer.provideMerge(Tasks.layer),
     Layer.provideMerge(Sandbox.layer),
     Layer.provideMerge(ShellSetup.layer),
@@ -50,7 +56,10 @@ type Slots = (typeof blueprint)[number]["layer"]
 const makeAgent = (spec: Agent.AgentSpec) =>
   Effect.gen(function* () {
     const services = yield* Layer.build(agentLayer(spec))
-    const chain = Chain.build<Layer.Layer.Error<Slots>, Layer.Layer.Context<Slots>>(blueprint, yield* disabledSlots)
+    const chain = Chain.build<Layer.Layer.Error<Slots>, Layer.Layer.Context<Slots>>(
+      blueprint,
+      yield* disabledSlots(blueprint),
+    )
     return yield* Effect.provide(Effect.flatMap(chain, Agent.make), services)
   })
 

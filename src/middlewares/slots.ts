@@ -3,7 +3,6 @@ import { Effect } from "effect"
 import * as Schema from "effect/Schema"
 import * as Setting from "../layers/settings/setting.ts"
 import { Settings } from "../layers/settings/settings.ts"
-import { blueprint } from "./blueprint.ts"
 
 export const Middlewares = Setting.make({
   key: "middlewares",
@@ -11,9 +10,11 @@ export const Middlewares = Setting.make({
   schema: Schema.Record({ key: Schema.String, value: Schema.Boolean }),
 })
 
-export const disabledSlots: Effect.Effect<ReadonlySet<string>, Setting.SettingsError, Settings> = Effect.gen(
-  function* () {
-    const names: ReadonlyArray<string> = blueprint.map(({ name }) => name).filter((name) => name !== "permissions")
+export const disabledSlots = (
+  slots: ReadonlyArray<{ readonly name: string }>,
+): Effect.Effect<ReadonlySet<string>, Setting.SettingsError, Settings> =>
+  Effect.gen(function* () {
+    const names = slots.map(({ name }) => name).filter((name) => name !== "permissions")
     const disabled = new Set<string>()
     for (const { value, source } of yield* (yield* Settings).all(Middlewares)) {
       for (const [name, enabled] of Object.entries(value)) {
@@ -26,5 +27,4 @@ export const disabledSlots: Effect.Effect<ReadonlySet<string>, Setting.SettingsE
       }
     }
     return disabled
-  },
-)
+  })

@@ -19,6 +19,9 @@ const tidy = (parts: ReadonlyArray<unknown>) =>
     .replace(/\n {2}This setting is optional\./g, "")
     .trim()
 
+export const described = <Name extends string, R, E, A>(description: string, command: Command.Command<Name, R, E, A>) =>
+  Command.withDescription(command, description)
+
 /** `argv` starts with the command's own name. */
 export const subcommand =
   <Name extends string, E extends Failure, A>(command: Command.Command<Name, SubcommandServices, E, A>) =>

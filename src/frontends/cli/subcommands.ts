@@ -10,6 +10,8 @@ interface Subcommand {
   }>
 }
 
-export const subcommands: ReadonlyMap<string, Subcommand> = new Map([
+export const subcommands: ReadonlyMap<string, Subcommand> = new Map<string, Subcommand>([
+  ["doctor", { summary: "Show what was loaded, and what was not", load: () => import("./doctor.ts") }],
+  ["plugin", { summary: "Install and manage plugins", load: () => import("./plugin.ts") }],
   ["trust", { summary: "Trust this folder's own configuration", load: () => import("./trust.ts") }],
 ])

@@ -1,16 +1,17 @@
 /** `peri trust`. */
 import * as Command from "@effect/cli/Command"
+import * as Options from "@effect/cli/Options"
 import { Effect } from "effect"
 import * as Trust from "../../layers/settings/trust.ts"
 import { printLine } from "../stdio.ts"
 import { LaunchFolder } from "./launch.ts"
 import { subcommand } from "./subcommand.ts"
 
-export const command = Command.make("trust", {}, () =>
+export const command = Command.make("trust", { revoke: Options.boolean("revoke") }, ({ revoke }) =>
   Effect.gen(function* () {
     const cwd = yield* LaunchFolder
-    yield* Trust.grant(cwd)
-    yield* printLine(`Trusted ${Trust.subjectOf(cwd)}.`)
+    yield* revoke ? Trust.revoke(cwd) : Trust.grant(cwd)
+    yield* printLine(`${revoke ? "No longer trusting" : "Trusted"} ${Trust.subjectOf(cwd)}.`)
   }),
 ).pipe(Command.withDescription("Let this folder's own configuration run code, widen permissions and set providers."))
 

@@ -2,8 +2,9 @@
 import type { Published } from "../../core/events.ts"
 import type { InventoryItem } from "../../core/middleware.ts"
 import type { Session, SessionInfo } from "../../core/session.ts"
+import { replyShapes, resultShape } from "../../layers/claude/api-messages.ts"
 import { VERSION } from "../../layers/environment.ts"
-import { replyShapes, resultShape, streamEvents } from "./api-shapes.ts"
+import { streamEvents } from "./stream-events.ts"
 
 export type Line = Readonly<Record<string, unknown>>
 

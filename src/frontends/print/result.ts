@@ -4,7 +4,7 @@ import type { Published } from "../../core/events.ts"
 import { addUsage, noSpend, type Spend } from "../../core/ledger.ts"
 import { type Usage } from "../../core/message.ts"
 import type { Outcome } from "../../core/outcome.ts"
-import { stopShape, usageShape } from "./api-shapes.ts"
+import { stopShape, usageShape } from "../../layers/claude/api-messages.ts"
 import type { Line } from "./json-lines.ts"
 
 export interface Tally {

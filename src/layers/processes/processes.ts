@@ -1,7 +1,7 @@
 /** Child processes. Each has a process group of its own and no terminal, and ends with its scope. */
 import type { ChildProcess } from "node:child_process"
 import type { Readable, Writable } from "node:stream"
-import { Context, Data, Deferred, type Duration, Effect, Exit, Layer, Option, type Scope } from "effect"
+import { Context, Data, Deferred, type Duration, Effect, ExecutionStrategy, Exit, Layer, Option, Scope } from "effect"
 import { codeOf, messageOf, stat } from "../disk.ts"
 import type { Variables } from "../environment.ts"
 import * as Group from "./group.ts"
@@ -109,14 +109,38 @@ export interface Output extends Status {
   readonly stderr: string
 }
 
+export interface Job extends Omit<Program, "pipes"> {
+  readonly input?: string | undefined
+  readonly timeout: Duration.DurationInput
+}
+
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024
 
 /** Runs a program to its end. It fails if that takes too long, or if the program prints more than 64 MiB. */
-export const run = (
-  program: Omit<Program, "pipes"> & { readonly input?: string | undefined; readonly timeout: Duration.DurationInput },
-): Effect.Effect<Output, ProcessError, Processes> =>
+export const run = (program: Job): Effect.Effect<Output, ProcessError, Processes> =>
+  Effect.scoped(
+    Effect.flatMap(Processes, ({ spawn }) => Effect.flatMap(spawn(program), (child) => outputOf(program, child))),
+  )
+
+/**
+ * Runs `use` on a child. What the child leaves running with `&` may be a server for later, so that lasts as long
+ * as the current scope. If `use` fails or is interrupted, all of it ends at once.
+ */
+export const withLeftovers = <A, E, E2>(
+  start: Effect.Effect<Child, E, Scope.Scope>,
+  use: (child: Child) => Effect.Effect<A, E2>,
+): Effect.Effect<A, E | E2, Scope.Scope> =>
+  Effect.acquireUseRelease(
+    Effect.flatMap(Effect.scope, (owner) => Scope.fork(owner, ExecutionStrategy.sequential)),
+    (scope) =>
+      Effect.flatMap(Scope.extend(start, scope), (child) =>
+        Effect.map(use(child), (value) => ({ value, lingers: Group.isAlive(child.pid) })),
+      ),
+    (scope, exit) => (Exit.isSuccess(exit) && exit.value.lingers ? Effect.void : Scope.close(scope, exit)),
+  ).pipe(Effect.map(({ value }) => value))
+
+export const outputOf = (program: Job, child: Child): Effect.Effect<Output, ProcessError> =>
   Effect.gen(function* () {
-    const child = yield* (yield* Processes).spawn(program)
     const flooded = yield* Deferred.make<never, ProcessError>()
     let size = 0
     const [stdout = [], stderr = []] = [child.stdout, child.stderr].map((stream) => {
@@ -138,4 +162,4 @@ export const run = (
     if (Option.isNone(status))
       return yield* new ProcessError({ code: "TIMEOUT", message: `${program.command} timed out.` })
     return { ...status.value, stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() }
-  }).pipe(Effect.scoped)
+  })

@@ -14,6 +14,8 @@ export interface Setting<A> {
   readonly decode: (value: unknown, file: string) => Either.Either<A, SettingsError>
 }
 
+export const AnyObject = Schema.Record({ key: Schema.String, value: Schema.Unknown })
+
 export const make = <A, I>(definition: {
   readonly key: string
   readonly aliases?: ReadonlyArray<string>

@@ -44,6 +44,10 @@ export class Settings extends Context.Tag("peri/Settings")<
   }
 >() {}
 
+/** Key by key, the stronger source winning. */
+export const merged = <A>(all: ReadonlyArray<Sourced<Readonly<Record<string, A>>>>): Readonly<Record<string, A>> =>
+  Object.fromEntries(all.flatMap(({ value }) => Object.entries(value)))
+
 export const Env = Setting.make({
   key: "env",
   description: "Variables for providers and child processes. They win over the shell's.",
@@ -95,7 +99,6 @@ export const layer = Layer.effect(
         }),
       )
 
-    const env = (yield* all(Env)).flatMap(({ value }) => Object.entries(Record.map(value, String)))
     return {
       sources,
       trusted,
@@ -103,7 +106,7 @@ export const layer = Layer.effect(
         keys.length > 0 ? [{ path, what: keys.join(", ") }] : [],
       ),
       claudeRecord: objectAt(Option.getOrUndefined(claudeRecord)),
-      variables: { ...environment.variables, ...Object.fromEntries(env) },
+      variables: { ...environment.variables, ...Record.map(merged(yield* all(Env)), String) },
       all,
       get: (setting) => Effect.map(all(setting), (found) => found.at(-1)?.value),
     }

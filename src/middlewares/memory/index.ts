@@ -1,28 +1,60 @@
-/** Puts the project's CLAUDE.md in the system prompt. */
-import { join } from "node:path"
-import { Effect, Layer } from "effect"
-import { SessionEvents } from "../../core/events.ts"
-import { Middleware, type PromptSection } from "../../core/middleware.ts"
-import { Role } from "../../core/role.ts"
-import { readText } from "../../layers/disk.ts"
+/** The user's and the project's standing instructions. Those for part of the project wait until it is touched. */
+import { dirname, relative } from "node:path"
+import { Context, Effect, Layer } from "effect"
+import * as Schema from "effect/Schema"
+import { info } from "../../core/message.ts"
+import { type FinishedCall, Middleware, touchedPaths } from "../../core/middleware.ts"
+import * as Thread from "../../core/thread.ts"
+import { matchesAny } from "../../layers/claude/globs.ts"
+import { ancestors, isWithin } from "../../layers/disk.ts"
+import { warnOfErrors } from "../../layers/findings.ts"
+import { SessionOptions } from "../../layers/session-options.ts"
+import { once } from "../../layers/shared.ts"
+import { makeLoader } from "./files.ts"
+
+class Loader extends Context.Tag("peri/memory/Loader")<Loader, Effect.Effect.Success<typeof makeLoader>>() {}
 
 export const Memory = Layer.effect(
   Middleware,
   Effect.gen(function* () {
-    const { cwd } = yield* Role
-    const events = yield* SessionEvents
+    const { cwd, bare } = yield* SessionOptions
+    if (bare) return {}
+    const { atStart, findings, inFolder } = yield* once(Loader, makeLoader)
+    const told = yield* Thread.state("memory.told", Schema.Array(Schema.String))
+    yield* warnOfErrors(findings)
 
-    const section = (path: string) =>
-      readText(path).pipe(
-        Effect.catchAll(({ message }) => Effect.as(events.warn(`Skipped ${message}`), undefined)),
-        Effect.map(
-          (text): PromptSection => ({
-            zone: "session",
-            text: text?.trim() ? `# Instructions from ${path}\n${text.replaceAll("\r\n", "\n")}` : "",
-          }),
-        ),
-      )
+    const dueFor = (path: string) =>
+      Effect.gen(function* () {
+        const below = ancestors(dirname(path)).filter((folder) => folder !== cwd && isWithin(cwd, folder))
+        const nested = (yield* Effect.forEach(below.toReversed(), inFolder)).flat()
+        return yield* Effect.filter(
+          [...atStart.filter(({ globs }) => globs.length > 0), ...nested],
+          ({ globs, base }) =>
+            globs.length === 0
+              ? Effect.succeed(true)
+              : isWithin(base, path)
+                ? matchesAny(globs, relative(base, path))
+                : Effect.succeed(false),
+        )
+      })
 
-    return { promptContribution: Effect.forEach([join(cwd, "CLAUDE.md"), join(cwd, ".claude", "CLAUDE.md")], section) }
+    const afterToolBatch = (batch: ReadonlyArray<FinishedCall>) =>
+      Effect.gen(function* () {
+        const due = [...new Set((yield* Effect.forEach(touchedPaths(batch), dueFor)).flat())]
+        const known = due.length === 0 ? [] : ((yield* told.get) ?? [])
+        const news = due.filter(({ path }) => !known.includes(path))
+        if (news.length > 0) yield* told.set([...known, ...news.map(({ path }) => path)])
+        return news.map(({ text }) => info(text))
+      })
+
+    return {
+      promptContribution: Effect.succeed(
+        atStart.filter(({ globs }) => globs.length === 0).map(({ text }) => ({ zone: "session" as const, text })),
+      ),
+      afterToolBatch,
+      // The summary has taken them away, so they come again when their files are next touched.
+      afterCompact: () => Effect.as(told.set([]), []),
+      diagnose: Effect.sync(() => findings),
+    }
   }),
 )

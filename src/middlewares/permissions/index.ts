@@ -1,11 +1,10 @@
 /** The check that every call passes: rules first, then the mode, then a person. */
 import { Effect, Layer } from "effect"
 import { Controls, PermissionMode } from "../../core/controls.ts"
-import { SessionEvents } from "../../core/events.ts"
 import { type Finding, Middleware } from "../../core/middleware.ts"
-import { Role } from "../../core/role.ts"
 import type { SlashCommand } from "../../core/slash-command.ts"
 import { ToolError } from "../../core/tool.ts"
+import { warnOfErrors } from "../../layers/findings.ts"
 import { Policy } from "../../layers/permissions/policy.ts"
 import { namesTool, type Rules } from "../../layers/permissions/rule.ts"
 import { approve } from "./approval.ts"
@@ -33,9 +32,7 @@ export const Permissions = Layer.effect(
     const policy = yield* Policy
     const controls = yield* Controls
     const { rules, workspace } = yield* policy.situation
-    for (const { name, path, detail } of (yield* Role).depth === 0 ? policy.problems : []) {
-      yield* (yield* SessionEvents).warn(`${path}: skipped ${name}. ${detail}`)
-    }
+    yield* warnOfErrors(policy.problems)
 
     const command: SlashCommand = {
       name: "permissions",

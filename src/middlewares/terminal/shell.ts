@@ -1,12 +1,11 @@
 /** An agent's shell. Each command is a fresh bash, which starts in the folder where the last one ended. */
 import { join } from "node:path"
-import { Effect, ExecutionStrategy, Exit, Option, Scope } from "effect"
+import { Effect, ExecutionStrategy, Option, Scope } from "effect"
 import { Role } from "../../core/role.ts"
 import type { Failure } from "../../core/tool.ts"
 import { readText, stat } from "../../layers/disk.ts"
 import { EditorTerminal } from "../../layers/editor.ts"
-import * as Group from "../../layers/processes/group.ts"
-import { Processes, type Program, type Status } from "../../layers/processes/processes.ts"
+import { Processes, type Program, type Status, withLeftovers } from "../../layers/processes/processes.ts"
 import { Sandbox } from "../../layers/sandbox/sandbox.ts"
 import { Scratch } from "../../layers/scratch.ts"
 import { Settings } from "../../layers/settings/settings.ts"
@@ -46,7 +45,7 @@ export const makeShell = Effect.gen(function* () {
   const cwd = () => (stat(folder)?.isDirectory() ? folder : role.cwd)
 
   const programFor = ({ command, confined }: Job, prelude: string): Effect.Effect<Program, Failure, Scope.Scope> => {
-    const sourced = Array.from(setup.envFiles, (file) => `[ ! -f ${quote(file)} ] || . ${quote(file)}; `).join("")
+    const sourced = Array.from(setup.prelude, (line) => `${line}; `).join("")
     // One stream keeps the order of stdout and stderr. `eval` keeps a syntax error from taking the prelude along.
     const script = `exec 2>&1 </dev/null; ${prelude}${sourced}eval ${quote(command)}`
     const PATH = [variables.PATH ?? "/usr/bin:/bin", ...setup.path].join(":")
@@ -60,20 +59,8 @@ export const makeShell = Effect.gen(function* () {
       for (const stream of [child.stdout, child.stderr]) stream?.setEncoding("utf8").on("data", write)
     })
 
-  /** What a command leaves running with `&` may be a server for the next one, so it lasts as long as the agent. */
-  const locally = (job: Job, prelude: string) =>
-    Effect.acquireUseRelease(
-      Scope.fork(leftovers, ExecutionStrategy.sequential),
-      (scope) =>
-        programFor(job, prelude).pipe(
-          Effect.flatMap((program) => start(program, job)),
-          Effect.flatMap(({ pid, finished }) =>
-            Effect.map(finished, (status) => ({ ...status, lingers: Group.isAlive(pid) })),
-          ),
-          Scope.extend(scope),
-        ),
-      (scope, exit) => (Exit.isSuccess(exit) && exit.value.lingers ? Effect.void : Scope.close(scope, exit)),
-    )
+  const launch = (job: Job, prelude: string) =>
+    Effect.flatMap(programFor(job, prelude), (program) => start(program, job))
 
   return {
     cwd,
@@ -88,14 +75,14 @@ export const makeShell = Effect.gen(function* () {
           ? Effect.scoped(
               Effect.flatMap(programFor(job, prelude), (program) => editor.run(job.callId, program, job.write)),
             )
-          : locally(job, prelude)
+          : Scope.extend(
+              withLeftovers(launch(job, prelude), ({ finished }) => finished),
+              leftovers,
+            )
         folder = (yield* Effect.orElseSucceed(readText(record), () => ""))?.slice(0, -1) || folder
         return status
       }),
     background: (job: Job): Effect.Effect<Status, Failure, Scope.Scope> =>
-      programFor(job, "").pipe(
-        Effect.flatMap((program) => start(program, job)),
-        Effect.flatMap(({ finished }) => finished),
-      ),
+      Effect.flatMap(launch(job, ""), ({ finished }) => finished),
   }
 })

@@ -1,0 +1,71 @@
+/** Messages in the shapes of Anthropic's API, which is how Claude Code's JSON output shows them for any model. */
+import {
+  type AssistantMessage,
+  type Content,
+  type Message,
+  type ToolMessage,
+  textOf,
+  type Usage,
+} from "../../core/message.ts"
+
+export const usageShape = (usage: Usage) => ({
+  input_tokens: usage.input,
+  cache_creation_input_tokens: usage.cacheWrite,
+  cache_read_input_tokens: usage.cacheRead,
+  output_tokens: usage.output,
+  ...(usage.estimated ? { estimated: true } : {}),
+})
+
+export const stopShape = ({ stop }: AssistantMessage) => (stop === "interrupted" ? null : stop)
+
+const blockShape = (block: Content | AssistantMessage["content"][number]) => {
+  switch (block.type) {
+    case "text":
+      return { type: "text", text: block.text }
+    case "image":
+      return { type: "image", source: { type: "base64", media_type: block.mediaType, data: block.data } }
+    case "thinking":
+      return { type: "thinking", thinking: block.text, signature: "" }
+    case "tool_call":
+      return { type: "tool_use", id: block.id, name: block.name, input: block.input }
+  }
+}
+
+export const envelope = (id: string, model: string, content: ReadonlyArray<unknown>, usage: Usage) => ({
+  id,
+  type: "message",
+  role: "assistant",
+  model,
+  content,
+  stop_reason: null,
+  stop_sequence: null,
+  usage: usageShape(usage),
+})
+
+/** One message for each block, all with the reply's id. */
+export const replyShapes = ({ id, origin, content, usage }: AssistantMessage) =>
+  content.map((block) => envelope(id, origin.model, [blockShape(block)], usage))
+
+export const resultShape = (message: ToolMessage) => {
+  const content = message.content.every(({ type }) => type === "text")
+    ? textOf(message)
+    : message.content.map(blockShape)
+  return {
+    role: "user",
+    content: [{ type: "tool_result", tool_use_id: message.callId, content, is_error: message.isError }],
+  }
+}
+
+export const apiMessage = (message: Message) => {
+  if (message.role === "tool") return resultShape(message)
+  if (message.role === "assistant") {
+    return {
+      ...envelope(message.id, message.origin.model, message.content.map(blockShape), message.usage),
+      stop_reason: stopShape(message),
+    }
+  }
+  return {
+    role: "user",
+    content: message.content.every(({ type }) => type === "text") ? textOf(message) : message.content.map(blockShape),
+  }
+}

@@ -1,0 +1,121 @@
+/**
+ * The YAML at the top of a Markdown file, as people really write it: one in ten is not valid. So it is split at
+ * its keys, and each piece is read alone. Plain lines, which most are, never load the YAML parser.
+ */
+import { Effect, Predicate } from "effect"
+import { type FileError, readText } from "../disk.ts"
+import { splitRules } from "../permissions/rule.ts"
+
+export interface Document {
+  /** Only the keys that were asked for. */
+  readonly fields: Readonly<Record<string, unknown>>
+  /** All of the keys. */
+  readonly keys: ReadonlyArray<string>
+  readonly body: string
+}
+
+interface Piece {
+  readonly key: string
+  readonly lines: Array<string>
+  /** It has run on in column 0, where YAML allows no such thing. Only a known key can end it now. */
+  unruly: boolean
+}
+
+const MAX_HEADER_CHARACTERS = 100_000
+/** Their text is meant literally, whatever YAML would make of `[city]`, `a: b` or `#12`. */
+const PROSE = /^(?:name|description|when_to_use|argument-hint)$/
+
+const piecesOf = (header: string, known: ReadonlyArray<string>): ReadonlyArray<Piece> => {
+  const pieces: Array<Piece> = []
+  const margin = /^ *(?=[^\s#])/m.exec(header)?.[0] ?? ""
+  for (const whole of header.split("\n")) {
+    const line = whole.startsWith(margin) ? whole.slice(margin.length) : whole
+    const [, key, colon, rest = ""] = /^["']?([A-Za-z_][\w-]*)["']?[ \t]*(:[ \t]+|:$|:)(.*)$/s.exec(line) ?? []
+    const current = pieces.at(-1)
+    if (key !== undefined && (known.includes(key) || (!current?.unruly && (colon !== ":" || rest === "")))) {
+      pieces.push({ key, lines: [rest], unruly: false })
+    } else if (current && !(line.startsWith("#") && !current.unruly)) {
+      current.lines.push(line)
+      current.unruly ||= /^[^\s\]}-]/.test(line)
+    }
+  }
+  return pieces
+}
+
+const valueOf = ({ key, lines, unruly }: Piece): Effect.Effect<unknown> => {
+  const raw = lines.join("\n").trim()
+  const first = lines[0] ?? ""
+  const isProse = PROSE.test(key)
+  const quoted = /^"([^"\\\n]*)"$|^'([^'\n]*)'$/.exec(raw)
+  if (quoted || raw === "") return Effect.succeed(quoted?.[1] ?? quoted?.[2])
+  if (isProse && !/^(?:["']|[|>][-+\d]*\s*(?:#.*)?$)/.test(first || raw)) {
+    const text = unruly ? raw : raw.replace(/\n[ \t]+/g, " ")
+    return Effect.succeed(key === "name" ? text.replace(/\s#.*/, "") : text.replaceAll("\\n", "\n"))
+  }
+  if (!/^[-"'[{|>&]|\n/.test(raw) && first !== "") return Effect.succeed(raw.replace(/\s#.*/, "").trim())
+  return Effect.promise(async () => {
+    const { parse } = await import("yaml")
+    try {
+      const source = `key: ${lines.join("\n").replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length))}`
+      const parsed: unknown = parse(source, { logLevel: "error", uniqueKeys: false })
+      return Predicate.isRecord(parsed) && Object.keys(parsed).length === 1 ? parsed.key : raw
+    } catch {
+      return raw
+    }
+  })
+}
+
+/** It cannot fail: what makes no sense as YAML is kept as text. */
+export const parseDocument = (source: string, known: ReadonlyArray<string>): Effect.Effect<Document> =>
+  Effect.gen(function* () {
+    const text = source.replace(/\r\n?/g, "\n")
+    const match = /^\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?/ms.exec(text.slice(0, MAX_HEADER_CHARACTERS))
+    if (match?.index !== 0) return { fields: {}, keys: [], body: text }
+    const pieces = piecesOf(match[1] ?? "", known)
+    const fields: Record<string, unknown> = {}
+    for (const piece of pieces) if (known.includes(piece.key)) fields[piece.key] = yield* valueOf(piece)
+    return { fields, keys: pieces.map(({ key }) => key), body: text.slice(match[0].length) }
+  })
+
+/** Absent if there is no such file. */
+export const readDocument = (
+  path: string,
+  known: ReadonlyArray<string>,
+): Effect.Effect<Document | undefined, FileError> =>
+  Effect.flatMap(readText(path), (text) =>
+    text === undefined ? Effect.succeed(undefined) : parseDocument(text, known),
+  )
+
+export const asText = (value: unknown): string | undefined =>
+  (Predicate.isString(value) || Predicate.isNumber(value) ? String(value).trim() : "") || undefined
+
+export const asFlag = (value: unknown): boolean | undefined =>
+  /^(?:true|yes|on|1)$/i.test(String(value)) ? true : /^(?:false|no|off|0)$/i.test(String(value)) ? false : undefined
+
+/** A list, or names separated by commas or spaces. Absent when the field is. */
+export const asList = (value: unknown): ReadonlyArray<string> | undefined => {
+  if (Array.isArray(value)) return value.flatMap((item) => splitRules(asText(item) ?? ""))
+  const text = asText(value)
+  return text === undefined
+    ? undefined
+    : splitRules(text.replace(/^\[(.*)\]$/s, "$1"))
+        .filter((item) => item !== "-")
+        .map((item) => item.replace(/^["']|["']$/g, ""))
+}
+
+/** Globs, in a list or separated by commas outside braces. */
+export const asGlobs = (value: unknown): ReadonlyArray<string> =>
+  (Array.isArray(value)
+    ? value
+    : (asText(value)
+        ?.replace(/^\s*-\s+/gm, "")
+        .match(/(?:\{[^}]*\}|[^,\n])+/g) ?? [])
+  ).flatMap((glob) => asText(glob) ?? [])
+
+/** A display name such as "Claude Haiku 4 (preview)" is no model, and `inherit` means none. */
+export const asModel = (value: unknown): string | undefined => {
+  const name = asText(value)
+  return name === undefined || /\s|^inherit$/i.test(name)
+    ? undefined
+    : name.replace(/^(?:opus|sonnet|haiku|fable)$/i, (alias) => alias.toLowerCase())
+}

@@ -1,0 +1,48 @@
+/** Reads the plugins that a session has. One that is broken costs the others nothing. */
+import { mkdirSync } from "node:fs"
+import { join } from "node:path"
+import { Effect } from "effect"
+import type { Finding } from "../../core/middleware.ts"
+import { attempt } from "../disk.ts"
+import { SessionOptions } from "../session-options.ts"
+import type { JsonObject } from "../settings/edit.ts"
+import { installedPlugins } from "./installed.ts"
+import { type Installation, readPlugin } from "./manifest.ts"
+import type { Plugin } from "./plugin.ts"
+import { pluginsHome } from "./registry.ts"
+
+export const loadPlugins = (enabled: ReadonlyArray<string>, marketplaces: JsonObject, configs: JsonObject) =>
+  Effect.gen(function* () {
+    const { cwd, pluginDirs = [], bare, inspecting } = yield* SessionOptions
+    const findings: Array<Finding> = []
+    const note = (name: string, status: Finding["status"], path?: string, detail?: string) =>
+      void findings.push({ area: "plugins", name, status, path, detail })
+    const installed = bare
+      ? new Map<string, Installation>()
+      : yield* installedPlugins(cwd, enabled, marketplaces, findings)
+    for (const [id, { root }] of installed) if (!enabled.includes(id)) note(id, "skipped", root, "It is not enabled.")
+    for (const id of enabled)
+      if (!installed.has(id))
+        note(id, "skipped", undefined, `It is enabled, but not installed. Run peri plugin install ${id}.`)
+
+    const dataHome = join(yield* pluginsHome, "data")
+    const all: Array<Plugin> = []
+    for (const installation of [
+      ...pluginDirs.map((root): Installation => ({ root, dataHome })),
+      ...enabled.flatMap((id) => installed.get(id) ?? []),
+    ]) {
+      const { root, id = root } = installation
+      const plugin = yield* Effect.catchAll(readPlugin(installation, configs, findings), ({ message }) =>
+        Effect.succeed(note(id, "error", root, message)),
+      )
+      if (!plugin) continue
+      const winner = all.find(({ name }) => name === plugin.name)
+      note(plugin.id, winner ? "shadowed" : "loaded", root, winner ? `by ${winner.id}` : plugin.version)
+      if (winner) continue
+      all.push(plugin)
+      const data = plugin.variables.CLAUDE_PLUGIN_DATA
+      if (!inspecting && plugin.hooks.length + plugin.mcpServers.length > 0)
+        yield* Effect.ignore(attempt(data, () => mkdirSync(data, { recursive: true, mode: 0o700 })))
+    }
+    return { all, findings }
+  })

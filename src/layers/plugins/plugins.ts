@@ -1,0 +1,46 @@
+/** The session's plugins. With none enabled, the code that reads them is not loaded. */
+import { Context, Effect, Layer } from "effect"
+import type { Finding } from "../../core/middleware.ts"
+import { SessionOptions } from "../session-options.ts"
+import * as Setting from "../settings/setting.ts"
+import { merged, Settings } from "../settings/settings.ts"
+import type { Plugin } from "./plugin.ts"
+
+export class Plugins extends Context.Tag("peri/Plugins")<
+  Plugins,
+  { readonly all: ReadonlyArray<Plugin>; readonly findings: ReadonlyArray<Finding> }
+>() {}
+
+export const EnabledPlugins = Setting.make({
+  key: "enabledPlugins",
+  description: 'Which installed plugins load, as in {"name@marketplace": true}.',
+  schema: Setting.AnyObject,
+})
+
+export const ExtraMarketplaces = Setting.make({
+  key: "extraKnownMarketplaces",
+  description: "Marketplaces by name. The plugins of one that is a local folder need no installing.",
+  schema: Setting.AnyObject,
+})
+
+export const PluginConfigs = Setting.make({
+  key: "pluginConfigs",
+  description: "The options of each plugin. Never read from a project's settings.",
+  schema: Setting.AnyObject,
+})
+
+export const layer = Layer.effect(
+  Plugins,
+  Effect.gen(function* () {
+    const { bare, pluginDirs = [], inspecting } = yield* SessionOptions
+    const settings = yield* Settings
+    const switches = bare ? {} : merged(yield* settings.all(EnabledPlugins))
+    const enabled = Object.keys(switches).filter((id) => switches[id])
+    if (enabled.length + pluginDirs.length === 0 && !inspecting) return { all: [], findings: [] }
+    const configs = (yield* settings.all(PluginConfigs)).filter(
+      ({ source: { scope } }) => scope !== "project" && scope !== "local",
+    )
+    const { loadPlugins } = yield* Effect.promise(() => import("./load.ts"))
+    return yield* loadPlugins(enabled, merged(yield* settings.all(ExtraMarketplaces)), merged(configs))
+  }),
+)

@@ -1,0 +1,125 @@
+/** Hook configuration, from settings, plugins, skills and agents. A bad entry costs only itself. */
+import { Array, Either } from "effect"
+import * as Schema from "effect/Schema"
+import type { Finding } from "../../core/middleware.ts"
+import { shorten } from "../../core/unicode.ts"
+import type { HookSource } from "../../layers/added-hooks.ts"
+import type { Plugin } from "../../layers/plugins/plugin.ts"
+import { objectAt } from "../../layers/settings/edit.ts"
+import * as Setting from "../../layers/settings/setting.ts"
+
+export const HooksSetting = Setting.make({
+  key: "hooks",
+  description: "Commands, URLs and prompts to run at events, in Claude Code's format.",
+  schema: Setting.AnyObject,
+})
+
+export const DisableAllHooks = Setting.make({
+  key: "disableAllHooks",
+  description: "Switches off all hooks, and the status line.",
+  schema: Schema.Boolean,
+})
+
+export const EVENTS = [
+  "SessionStart",
+  "SessionEnd",
+  "UserPromptSubmit",
+  "PreToolUse",
+  "PermissionRequest",
+  "PostToolUse",
+  "PostToolUseFailure",
+  "PostToolBatch",
+  "Stop",
+  "StopFailure",
+  "SubagentStart",
+  "SubagentStop",
+  "PreCompact",
+  "PostCompact",
+  "Notification",
+] as const
+export type HookEvent = (typeof EVENTS)[number]
+
+const { optional, String: Text, Boolean: Flag } = Schema
+const common = {
+  timeout: optional(Schema.Positive),
+  if: optional(Text),
+  once: optional(Flag),
+  onFailure: optional(Schema.Literal("continue", "block")),
+}
+
+const Action = Schema.Union(
+  Schema.Struct({
+    type: Schema.Literal("command"),
+    command: Text,
+    args: optional(Schema.Array(Text)),
+    async: optional(Flag),
+    asyncRewake: optional(Flag),
+    ...common,
+  }),
+  Schema.Struct({
+    type: Schema.Literal("http"),
+    url: Text,
+    headers: optional(Schema.Record({ key: Text, value: Text })),
+    allowedEnvVars: optional(Schema.Array(Text)),
+    ...common,
+  }),
+  Schema.Struct({ type: Schema.Literal("prompt", "agent"), prompt: Text, model: optional(Text), ...common }),
+)
+export type Action = typeof Action.Type
+
+export interface Handler {
+  readonly event: HookEvent
+  readonly matches: (subject: string) => boolean
+  readonly action: Action
+  readonly plugin: Plugin | undefined
+  /** Handlers with the same key run once. */
+  readonly key: string
+  readonly label: string
+}
+
+/** Plain names are a list of exact ones. Anything else is a regular expression, not anchored. */
+const matcherOf = (matcher: string) =>
+  Either.try(() => {
+    if (matcher === "" || matcher === "*") return () => true
+    if (/^[\w\s,|-]+$/.test(matcher))
+      return (subject: string) => matcher.split(/[,|]/).some((name) => name.trim() === subject)
+    const pattern = new RegExp(matcher)
+    return (subject: string) => pattern.test(subject)
+  })
+
+export const handlersOf = ({ path, value, plugin }: HookSource, findings: Array<Finding>): ReadonlyArray<Handler> =>
+  Object.entries(value).flatMap(([name, groups]) => {
+    const note = (status: Finding["status"], detail: string): ReadonlyArray<Handler> => {
+      findings.push({ area: "hooks", name, path, status, detail })
+      return []
+    }
+    const event = EVENTS.find((known) => known === name)
+    if (!event) return name === "description" ? [] : note("unsupported", "Peri has no such event.")
+    return Array.ensure(groups).flatMap((group, at) => {
+      const { matcher: given, hooks } = objectAt(group)
+      const matcher = typeof given === "string" ? given.trim() : ""
+      const matches = matcherOf(matcher)
+      if (Either.isLeft(matches)) return note("error", `The matcher ${matcher} is not a regular expression.`)
+      if (!Array.isArray(hooks)) return note("error", `${path}: "hooks.${name}[${at}].hooks" must be a list.`)
+      if (/^\w+\(.*\)$/.test(matcher))
+        note("unsupported", `The matcher ${matcher} is read as a regular expression. Put a permission rule in "if".`)
+      return hooks.flatMap((raw, index): ReadonlyArray<Handler> => {
+        const { type, shell } = objectAt(raw)
+        if (type === "mcp_tool" || shell === "powershell")
+          return note("unsupported", `Handlers of the kind ${String(shell ?? type)}.`)
+        const decoded = Setting.decodeIn(path, ["hooks", name, at, "hooks", index], Action, raw)
+        if (Either.isLeft(decoded)) return note("error", decoded.left.message)
+        const action = decoded.right
+        const label = shorten(
+          action.type === "command"
+            ? action.command
+            : action.type === "http"
+              ? (URL.parse(action.url)?.host ?? "")
+              : action.prompt,
+          80,
+        )
+        note("loaded", `${matcher && `${matcher}: `}${label}`)
+        return [{ event, matches: matches.right, action, plugin, label, key: JSON.stringify([plugin?.id, action]) }]
+      })
+    })
+  })

@@ -1,0 +1,207 @@
+/** Which point of the loop is which event, and what a handler's reply does there. */
+import { Effect, Predicate } from "effect"
+import { type Call, type CallView, Denied, view, withInput } from "../../core/call.ts"
+import { info, text, textOf } from "../../core/message.ts"
+import type { Hooks, Notes } from "../../core/middleware.ts"
+import { Stopped } from "../../core/outcome.ts"
+import type { Answer } from "../../core/request.ts"
+import type { Role } from "../../core/role.ts"
+import type { Failure, ToolResult } from "../../core/tool.ts"
+import { objectAt } from "../../layers/settings/edit.ts"
+import type { HookEvent } from "./config.ts"
+import { type Reply, textIn } from "./reply.ts"
+import type { Occasion } from "./runner.ts"
+
+/** The occasion is worked out only if the event has a handler. */
+export type Fire = (event: HookEvent, occasion: () => Occasion) => Effect.Effect<ReadonlyArray<Reply>, Failure>
+
+/** A Stop hook that keeps blocking is overruled after this many times. */
+const MAX_CONTINUATIONS = 8
+
+const all = (replies: ReadonlyArray<Reply>, key: "block" | "halt" | "context") =>
+  replies.flatMap((reply) => reply[key] ?? [])
+
+export const notesOf = (replies: ReadonlyArray<Reply>): Notes => all(replies, "context").map(info)
+
+const unlessHalted = (replies: ReadonlyArray<Reply>) => {
+  const [message] = all(replies, "halt")
+  return message === undefined ? Effect.succeed(replies) : new Stopped({ reason: "halted", message })
+}
+
+const unlessBlocked = (replies: ReadonlyArray<Reply>) => {
+  const [halts, blocks] = [all(replies, "halt"), all(replies, "block")]
+  return halts.length + blocks.length === 0
+    ? Effect.succeed(replies)
+    : new Denied({ message: [...halts, ...blocks].join("\n"), halt: halts.length > 0 })
+}
+
+const toolFields = ({ id, name, input, access }: CallView) => ({
+  tool_name: name,
+  tool_input: "file_path" in input && "path" in access ? { ...input, file_path: access.path } : input,
+  tool_use_id: id,
+})
+
+const about = (call: CallView, more: object = {}): Occasion => ({
+  subjects: call.name === "Agent" ? [call.name, "Task"] : [call.name],
+  call,
+  fields: { ...toolFields(call), ...more },
+})
+
+const responseOf = (result: ToolResult) => result.details ?? textOf(result)
+
+const outputIn = (value: unknown) =>
+  Predicate.isString(value) ? value : (textIn(objectAt(value).stdout) ?? JSON.stringify(value))
+
+const answerOf = ({ specific }: Reply): ReadonlyArray<Answer> => {
+  const { behavior, updatedInput, updatedPermissions, message } = objectAt(specific.decision)
+  if (behavior === "deny") return [{ kind: "refusal", message: textIn(message) ?? "A hook refused it." }]
+  const scope =
+    Array.isArray(updatedPermissions) && updatedPermissions.some((update) => objectAt(update).type === "addRules")
+      ? "session"
+      : "once"
+  return behavior === "allow"
+    ? [{ kind: "approval", scope, ...(Predicate.isRecord(updatedInput) && { input: updatedInput }) }]
+    : []
+}
+
+const ERRORS: Readonly<Record<string, string>> = {
+  auth: "authentication_failed",
+  quota: "billing_error",
+  transient: "server_error",
+  invalid: "invalid_request",
+}
+
+export const hooksFor = (
+  fire: Fire,
+  { parent }: Role["Type"],
+  attended: boolean,
+  remind: (notes: Notes) => Effect.Effect<void>,
+): Partial<Hooks> => {
+  const notify = (type: string, message: string) =>
+    Effect.ignore(fire("Notification", () => ({ subjects: [type], fields: { notification_type: type, message } })))
+
+  const beforeTool = (call: Call) =>
+    Effect.gen(function* () {
+      const replies = yield* Effect.flatMap(
+        fire("PreToolUse", () => about(view(call))),
+        unlessBlocked,
+      )
+      if (replies.length === 0) return call
+      yield* remind(notesOf(replies))
+      const outputs = replies.map(({ specific }) => specific)
+      const asking = outputs.find(
+        ({ permissionDecision }) => permissionDecision === "ask" || permissionDecision === "defer",
+      )
+      const allows = outputs.some(({ permissionDecision }) => permissionDecision === "allow")
+      const advice: Call["advice"] = asking
+        ? { verdict: "ask", reason: textIn(asking.permissionDecisionReason) }
+        : allows
+          ? { verdict: "allow" }
+          : call.advice
+      return yield* withInput(
+        { ...call, advice },
+        outputs.map(({ updatedInput }) => updatedInput).findLast(Predicate.isRecord) ?? call.input,
+      )
+    })
+
+  const afterTool = (call: Call, result: ToolResult) =>
+    Effect.map(
+      result.isError
+        ? fire("PostToolUseFailure", () => about(view(call), { error: textOf(result), is_interrupt: false }))
+        : fire("PostToolUse", () => about(view(call), { tool_response: responseOf(result) })),
+      (replies): ToolResult => {
+        if (replies.length === 0) return result
+        const updated = replies
+          .map(({ specific }) => specific.updatedToolOutput ?? specific.updatedMCPToolOutput)
+          .findLast(Predicate.isNotNullable)
+        const remarks = [...all(replies, "block"), ...all(replies, "context")].map((remark) =>
+          text(`A hook says: ${remark}`),
+        )
+        const [halt] = all(replies, "halt")
+        return {
+          ...result,
+          content: [...(updated === undefined ? result.content : [text(outputIn(updated))]), ...remarks],
+          ...(halt !== undefined && { halt }),
+        }
+      },
+    )
+
+  return {
+    beforeTool,
+    afterTool,
+    beforePrompt: (prompt) =>
+      parent
+        ? Effect.succeed([])
+        : fire("UserPromptSubmit", () => ({ fields: { prompt: prompt.typed ?? textOf(prompt) } })).pipe(
+            Effect.flatMap(unlessBlocked),
+            Effect.map(notesOf),
+          ),
+
+    beforeAsking: (request) =>
+      Effect.gen(function* () {
+        if (request.kind !== "approval") return []
+        const replies = yield* fire("PermissionRequest", () => about(request.call, { tool_use_id: undefined }))
+        const interrupting = replies
+          .map(({ specific }) => objectAt(specific.decision))
+          .find(({ behavior, interrupt }) => behavior === "deny" && interrupt)
+        if (interrupting)
+          return yield* new Denied({ message: textIn(interrupting.message) ?? "A hook refused it.", halt: true })
+        const answers = replies.flatMap(answerOf)
+        if (answers.length === 0 && attended)
+          yield* notify("permission_prompt", `Peri needs your permission to use ${request.call.name}`)
+        return answers
+      }),
+
+    afterToolBatch: (batch) =>
+      fire("PostToolBatch", () => ({
+        fields: {
+          tool_calls: batch.map(({ call, result }) => ({ ...toolFields(call), tool_response: responseOf(result) })),
+        },
+      })).pipe(Effect.flatMap(unlessBlocked), Effect.map(notesOf)),
+
+    beforeCompact: ({ trigger, focus }) =>
+      Effect.asVoid(
+        Effect.flatMap(
+          fire("PreCompact", () => ({ subjects: [trigger], fields: { trigger, custom_instructions: focus } })),
+          unlessBlocked,
+        ),
+      ),
+
+    afterCompact: ({ trigger, summary }) =>
+      fire("PostCompact", () => ({ subjects: [trigger], fields: { trigger, compact_summary: summary } })).pipe(
+        Effect.zipRight(
+          parent
+            ? Effect.succeed([])
+            : fire("SessionStart", () => ({ subjects: ["compact"], fields: { source: "compact" } })),
+        ),
+        Effect.map(notesOf),
+      ),
+
+    afterAgent: (ending) =>
+      fire(parent ? "SubagentStop" : "Stop", () => ({
+        ...(parent && { subjects: [parent.agentType] }),
+        fields: { stop_hook_active: ending.continuations > 0, last_assistant_message: textOf(ending.reply) },
+      })).pipe(
+        Effect.flatMap(unlessHalted),
+        Effect.map((replies) => {
+          const feedback =
+            ending.continuations < MAX_CONTINUATIONS ? [...all(replies, "block"), ...all(replies, "context")] : []
+          return {
+            ...ending,
+            feedback: [...ending.feedback, ...feedback.map((reason) => `A Stop hook says: ${reason}`)],
+          }
+        }),
+      ),
+
+    afterTurn: ({ error, message, text }) => {
+      if (parent || error?.tag !== "ModelError") return Effect.void
+      const kind = error.status === 429 ? "rate_limit" : (ERRORS[error.reason ?? ""] ?? "unknown")
+      return Effect.ignore(
+        fire("StopFailure", () => ({
+          subjects: [kind],
+          fields: { error: kind, error_details: message, last_assistant_message: text },
+        })),
+      )
+    },
+  }
+}

@@ -1,0 +1,139 @@
+/** The user's own hooks, in Claude Code's format. What runs them is loaded by the first event that has one. */
+import { Context, Effect, ExecutionStrategy, Fiber, Layer, Scope } from "effect"
+import { Broker } from "../../core/broker.ts"
+import { SessionEvents } from "../../core/events.ts"
+import { Inbox } from "../../core/inbox.ts"
+import { type Finding, Middleware, type Notes } from "../../core/middleware.ts"
+import { Role } from "../../core/role.ts"
+import { Thread } from "../../core/thread.ts"
+import { type HookSource, SkillHooks } from "../../layers/added-hooks.ts"
+import { Persona } from "../../layers/children.ts"
+import { listing, warnOfErrors } from "../../layers/findings.ts"
+import { Plugins } from "../../layers/plugins/plugins.ts"
+import { SessionOptions } from "../../layers/session-options.ts"
+import { Settings } from "../../layers/settings/settings.ts"
+import { once } from "../../layers/shared.ts"
+import { DisableAllHooks, type Handler, HooksSetting, handlersOf } from "./config.ts"
+import { type Fire, hooksFor, notesOf } from "./events.ts"
+import type { makeRunner } from "./runner.ts"
+
+type Runner = Effect.Effect.Success<ReturnType<typeof makeRunner>>
+type Services = Effect.Effect.Context<ReturnType<typeof makeRunner> | ReturnType<Runner>>
+
+const configure = Effect.gen(function* () {
+  const settings = yield* Settings
+  const { bare } = yield* SessionOptions
+  const off = (yield* settings.get(DisableAllHooks)) === true
+  const fromSettings = (yield* settings.all(HooksSetting)).filter(
+    ({ source: { scope } }) => scope === "managed" || (!off && (!bare || scope === "flag")),
+  )
+  const fromPlugins = off
+    ? []
+    : (yield* Plugins).all.flatMap((plugin) => plugin.hooks.map((located) => ({ ...located, plugin })))
+  const findings: Array<Finding> = []
+  const sources = [...fromSettings.map(({ value, source: { path } }) => ({ path, value })), ...fromPlugins]
+  return {
+    sessionId: (yield* Role).agentId,
+    off,
+    findings,
+    handlers: sources.flatMap((source) => handlersOf(source, findings)),
+    added: new Map<HookSource, ReadonlyArray<Handler>>(),
+  }
+})
+
+class Configured extends Context.Tag("peri/hooks/Configured")<Configured, Effect.Effect.Success<typeof configure>>() {}
+
+const IDLE_AFTER = "60 seconds"
+
+export const UserHooks = Layer.scoped(
+  Middleware,
+  Effect.gen(function* () {
+    const { sessionId, off, findings, handlers, added } = yield* once(Configured, configure)
+    const { hooks: own } = yield* Persona
+    const { inspecting, cleared } = yield* SessionOptions
+    const about = {
+      diagnose: Effect.sync(() => findings),
+      commands: Effect.succeed([listing("hooks", "List hooks", () => findings, "There are no hooks.")]),
+    }
+    if (own === "none" || inspecting) return about
+    yield* warnOfErrors(findings)
+
+    const role = yield* Role
+    const inbox = yield* Inbox
+    const events = yield* SessionEvents
+    // Released after SessionEnd has run, which still starts processes in it.
+    const scope = yield* Scope.fork(yield* Effect.scope, ExecutionStrategy.parallel)
+    const ofSkills = yield* SkillHooks
+    const services = yield* Effect.context<Services>()
+    const { attended } = yield* Broker
+    const ofAgent = own
+      .flatMap((source) => handlersOf(source, []))
+      .map((handler) => (handler.event === "Stop" ? { ...handler, event: "SubagentStop" as const } : handler))
+    let runner: Runner | undefined
+
+    const fire: Fire = (event, occasion) =>
+      Effect.suspend(() => {
+        for (const source of ofSkills) if (!added.has(source)) added.set(source, handlersOf(source, findings))
+        const due = [...handlers, ...(off ? [] : [...ofAgent, ...added.values()].flat())].filter(
+          (handler) => handler.event === event,
+        )
+        if (due.length === 0) return Effect.succeed([])
+        return Effect.gen(function* () {
+          runner ??= yield* (yield* Effect.promise(() => import("./runner.ts"))).makeRunner(sessionId, scope)
+          return yield* runner(event, due, occasion())
+        }).pipe(Effect.provide(services))
+      })
+
+    const source = cleared ? "clear" : (yield* Thread).began
+    const { parent } = role
+    const beginning = parent
+      ? fire("SubagentStart", () => ({ subjects: [parent.agentType], fields: {} }))
+      : fire("SessionStart", () => ({ subjects: [source], fields: { source } }))
+    // It runs while the user types, and the first prompt waits for it.
+    let starting: Fiber.Fiber<Notes> | undefined = yield* beginning.pipe(
+      Effect.tap((replies) => Effect.forEach(replies, ({ block }) => (block ? events.warn(block) : Effect.void))),
+      Effect.map(notesOf),
+      Effect.catchAll(({ message }) => Effect.as(events.warn(message), [])),
+      Effect.interruptible,
+      Effect.forkScoped,
+    )
+    const reason = attended ? "prompt_input_exit" : "other"
+    if (!parent)
+      yield* Effect.addFinalizer(() =>
+        Effect.ignore(fire("SessionEnd", () => ({ subjects: [reason], fields: { reason } }))),
+      )
+
+    const remind = (notes: Notes) => Effect.forEach(notes, inbox.offer, { discard: true })
+    const hooks = hooksFor(fire, role, attended, remind)
+    let idle: Fiber.Fiber<unknown> = Fiber.void
+    const sayIdle = fire("Notification", () => ({
+      subjects: ["idle_prompt"],
+      fields: { notification_type: "idle_prompt", message: "Peri is waiting for your input" },
+    }))
+
+    return {
+      ...about,
+      ...hooks,
+      beforePrompt: (prompt) =>
+        Effect.gen(function* () {
+          yield* Fiber.interrupt(idle)
+          const first = starting ? yield* Fiber.join(starting) : []
+          const notes = yield* hooks.beforePrompt?.(prompt) ?? Effect.succeed([])
+          starting = undefined
+          return [...first, ...notes]
+        }),
+      afterTurn: (outcome) =>
+        Effect.gen(function* () {
+          yield* hooks.afterTurn?.(outcome) ?? Effect.void
+          yield* Fiber.interrupt(idle)
+          if (attended && !parent)
+            idle = yield* sayIdle.pipe(
+              Effect.delay(IDLE_AFTER),
+              Effect.ignore,
+              Effect.interruptible,
+              Effect.forkIn(scope),
+            )
+        }),
+    }
+  }),
+)

@@ -1,0 +1,57 @@
+/** What a handler's exit status and output mean. */
+import { Predicate } from "effect"
+import { type JsonObject, objectAt } from "../../layers/settings/edit.ts"
+import type { HookEvent } from "./config.ts"
+
+export interface RawReply {
+  readonly code: number | null
+  readonly stdout: string
+  readonly stderr: string
+}
+
+export interface Reply {
+  /** The reason, when it blocks. What that does depends on the event. */
+  readonly block?: string | undefined
+  /** `continue: false`, which ends the turn and outranks any decision. */
+  readonly halt?: string | undefined
+  /** For the model. */
+  readonly context?: string | undefined
+  /** For the user. */
+  readonly message?: string | undefined
+  /** `hookSpecificOutput` */
+  readonly specific: JsonObject
+}
+
+const jsonIn = (stdout: string): JsonObject | undefined => {
+  try {
+    return stdout.trimStart().startsWith("{") ? objectAt(JSON.parse(stdout.trim())) : undefined
+  } catch {
+    return undefined
+  }
+}
+
+export const textIn = (value: unknown): string | undefined => (Predicate.isString(value) && value.trim()) || undefined
+
+/** Absent when the handler failed, and said nothing that counts. */
+export const interpret = (event: HookEvent, { code, stdout, stderr }: RawReply): Reply | undefined => {
+  const parsed = jsonIn(stdout)
+  if (code !== 0 && code !== 2 && !parsed) return undefined
+  const json = parsed ?? {}
+  const legacy = event === "PreToolUse" && json.decision === "approve" ? { permissionDecision: "allow" } : {}
+  const specific: JsonObject = { ...legacy, ...objectAt(json.hookSpecificOutput) }
+  const denies = event === "PreToolUse" && specific.permissionDecision === "deny"
+  const blocks = code === 2 || json.decision === "block" || denies
+  const reason =
+    textIn(denies && specific.permissionDecisionReason) ??
+    textIn(json.reason) ??
+    textIn(stderr) ??
+    `A ${event} hook blocked it.`
+  const plain = code === 0 && !parsed && (event === "SessionStart" || event === "UserPromptSubmit") ? stdout : undefined
+  return {
+    block: blocks ? reason : undefined,
+    halt: json.continue === false ? (textIn(json.stopReason) ?? `A ${event} hook ended the turn.`) : undefined,
+    context: textIn(specific.additionalContext) ?? textIn(plain),
+    message: textIn(json.systemMessage),
+    specific,
+  }
+}

@@ -1,0 +1,111 @@
+/** Runs the handlers that match an event, side by side, and gathers what they say. */
+import { join } from "node:path"
+import { Array, Effect, Scope } from "effect"
+import type { CallView } from "../../core/call.ts"
+import { Controls } from "../../core/controls.ts"
+import { SessionEvents } from "../../core/events.ts"
+import { Inbox } from "../../core/inbox.ts"
+import { info, wake } from "../../core/message.ts"
+import { Role } from "../../core/role.ts"
+import { Thread } from "../../core/thread.ts"
+import { transcriptFile } from "../../layers/claude/transcript-file.ts"
+import { Environment } from "../../layers/environment.ts"
+import { makeCapture, outputsFolder } from "../../layers/output/capture.ts"
+import { Policy } from "../../layers/permissions/policy.ts"
+import { Scratch } from "../../layers/scratch.ts"
+import { SessionOptions } from "../../layers/session-options.ts"
+import { Settings } from "../../layers/settings/settings.ts"
+import { quote, ShellSetup } from "../../layers/shell-setup.ts"
+import { perform } from "./actions.ts"
+import type { Handler, HookEvent } from "./config.ts"
+import { interpret, type Reply } from "./reply.ts"
+
+export interface Occasion {
+  /** What matchers are tried on. With none, all of them match. */
+  readonly subjects?: ReadonlyArray<string>
+  readonly call?: CallView
+  readonly fields: object
+}
+
+const MAX_TEXT = 10_000
+
+export const makeRunner = (sessionId: string, scope: Scope.Scope) =>
+  Effect.gen(function* () {
+    const { agentId, parent, cwd } = yield* Role
+    const events = yield* SessionEvents
+    const policy = yield* Policy
+    const outputs = outputsFolder((yield* Environment).periHome)
+    const updateTranscript = transcriptFile(sessionId, cwd)
+    const spent = new Set<Handler>()
+
+    const bounded = (text: string | undefined) => {
+      const capture = makeCapture(outputs, MAX_TEXT)
+      capture.write(text ?? "")
+      return capture.text() || undefined
+    }
+
+    const run = (handler: Handler, input: string, variables: Readonly<Record<string, string | undefined>>) =>
+      Effect.gen(function* () {
+        const raw = yield* Effect.catchAll(perform(handler, input, variables), ({ message }) =>
+          Effect.succeed({ code: 1, stdout: "", stderr: message }),
+        )
+        const reply = interpret(handler.event, raw)
+        if (reply?.message) yield* events.warn(bounded(reply.message) ?? "")
+        if (reply) return { ...reply, block: bounded(reply.block), context: bounded(reply.context) }
+        const failure = `The ${handler.event} hook "${handler.label}" failed: ${bounded(raw.stderr.trim()) ?? `exit code ${raw.code}`}`
+        yield* events.warn(failure)
+        return { block: handler.action.onFailure === "block" ? failure : undefined, specific: {} } satisfies Reply
+      }).pipe(Scope.extend(scope))
+
+    const later = ({ action }: Handler, running: ReturnType<typeof run>) =>
+      Effect.gen(function* () {
+        const inbox = yield* Inbox
+        const wakes = action.type === "command" && action.asyncRewake
+        const reply: Reply = yield* running
+        if (wakes && reply.block) yield* inbox.offer(wake(`A hook reports: ${reply.block}`))
+        else if (reply.context) yield* inbox.offer(info(reply.context))
+      }).pipe(Effect.interruptible, Effect.forkIn(scope), Effect.as<Reply>({ specific: {} }))
+
+    return (event: HookEvent, handlers: ReadonlyArray<Handler>, { subjects, call, fields }: Occasion) =>
+      Effect.gen(function* () {
+        const matching = yield* Effect.filter(handlers, (handler) => {
+          const rule = handler.action.if
+          if (spent.has(handler) || subjects?.some(handler.matches) === false) return Effect.succeed(false)
+          return rule === undefined ? Effect.succeed(true) : call ? policy.concerns(rule, call) : Effect.succeed(false)
+        })
+        const due = Array.dedupeWith(matching, (a, b) => a.key === b.key)
+        if (due.length === 0) return []
+        for (const handler of due) if (handler.action.once) spent.add(handler)
+
+        const folder = yield* (yield* Scratch).folder
+        const transcript = yield* updateTranscript(folder, agentId, (yield* (yield* Thread).transcript).messages)
+        const input = JSON.stringify({
+          session_id: sessionId,
+          transcript_path: transcript,
+          cwd,
+          permission_mode: (yield* (yield* Controls).get).mode,
+          hook_event_name: event,
+          ...(parent && { agent_id: agentId, agent_type: parent.agentType }),
+          ...(event === "SubagentStop" && { agent_transcript_path: transcript }),
+          ...fields,
+        })
+        const envFile = event === "SessionStart" ? join(folder, "environment.sh") : undefined
+        if (envFile) (yield* ShellSetup).prelude.add(`[ ! -f ${quote(envFile)} ] || . ${quote(envFile)}`)
+        const variables = {
+          ...(yield* Settings).variables,
+          CLAUDE_PROJECT_DIR: (yield* SessionOptions).cwd,
+          CLAUDE_ENV_FILE: envFile,
+        }
+
+        return yield* Effect.forEach(
+          due,
+          (handler): Effect.Effect<Reply, never, Effect.Effect.Context<ReturnType<typeof later>>> => {
+            const { action } = handler
+            const inBackground =
+              action.type === "command" && (action.async || action.asyncRewake) && event !== "SessionEnd"
+            return inBackground ? later(handler, run(handler, input, variables)) : run(handler, input, variables)
+          },
+          { concurrency: "unbounded" },
+        )
+      })
+  })

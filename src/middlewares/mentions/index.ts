@@ -1,0 +1,42 @@
+/** Attaches the files, folders and images that a prompt names. Each is read through the gate, as any Read is. */
+import { Effect, Layer } from "effect"
+import { Broker } from "../../core/broker.ts"
+import { SessionEvents } from "../../core/events.ts"
+import { info, text, textOf } from "../../core/message.ts"
+import { Middleware } from "../../core/middleware.ts"
+import { Role } from "../../core/role.ts"
+import { Toolbox } from "../../core/toolbox.ts"
+import { absolute, stat } from "../../layers/disk.ts"
+import { Environment } from "../../layers/environment.ts"
+import { type Mention, mentionsIn } from "./parse.ts"
+
+export const Mentions = Layer.effect(
+  Middleware,
+  Effect.gen(function* () {
+    const { cwd, depth } = yield* Role
+    if (depth > 0) return {}
+    const { home } = yield* Environment
+    const toolbox = yield* Toolbox
+    const events = yield* SessionEvents
+    // A prompt may hold pasted or piped text, so a mention is not taken as the user's approval.
+    const caller = (yield* Broker).attended ? "model" : "unattended"
+
+    const attach = ({ spellings, ...lines }: Mention) =>
+      Effect.gen(function* () {
+        const path = spellings.map((spelling) => absolute(spelling, cwd, home)).find(stat)
+        if (path === undefined) return []
+        const result = yield* toolbox.call({ name: "Read", input: { file_path: path, ...lines }, caller })
+        if (result.isError) yield* events.warn(`@${spellings.at(-1)} was not attached. ${textOf(result)}`)
+        return [
+          info([
+            text(`The user mentioned ${path}. Read gives:\n${textOf(result)}`),
+            ...result.content.filter(({ type }) => type === "image"),
+          ]),
+        ]
+      })
+
+    return {
+      beforePrompt: (prompt) => Effect.map(Effect.forEach(mentionsIn(textOf(prompt)), attach), (notes) => notes.flat()),
+    }
+  }),
+)

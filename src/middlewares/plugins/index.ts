@@ -1,0 +1,27 @@
+/** Makes plugins visible, and puts their programs on PATH. Each feature takes its own components from the service. */
+import { join } from "node:path"
+import { Effect, Layer } from "effect"
+import { Middleware } from "../../core/middleware.ts"
+import { stat } from "../../layers/disk.ts"
+import { listing, warnOfErrors } from "../../layers/findings.ts"
+import { Plugins } from "../../layers/plugins/plugins.ts"
+import { ShellSetup } from "../../layers/shell-setup.ts"
+
+export const PluginSupport = Layer.effect(
+  Middleware,
+  Effect.gen(function* () {
+    const { all, findings } = yield* Plugins
+    const { path } = yield* ShellSetup
+    for (const { root } of all) if (stat(join(root, "bin"))) path.add(join(root, "bin"))
+    yield* warnOfErrors(findings)
+    return {
+      inventory: Effect.succeed(
+        all.map(({ name, root, version }) => ({ kind: "plugin" as const, name, path: root, version })),
+      ),
+      diagnose: Effect.succeed(findings),
+      commands: Effect.succeed([
+        listing("plugin", "List plugins", () => findings, "There are no plugins. See peri plugin --help."),
+      ]),
+    }
+  }),
+)

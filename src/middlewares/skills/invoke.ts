@@ -1,0 +1,89 @@
+/** Turns a skill into the text that the model gets, and puts its grants, hooks and model into effect. */
+import { Effect, Option } from "effect"
+import * as Schema from "effect/Schema"
+import { Controls } from "../../core/controls.ts"
+import { textOf } from "../../core/message.ts"
+import { Effort } from "../../core/model.ts"
+import { Role } from "../../core/role.ts"
+import { ToolError } from "../../core/tool.ts"
+import { Toolbox } from "../../core/toolbox.ts"
+import { SkillHooks } from "../../layers/added-hooks.ts"
+import { Policy } from "../../layers/permissions/policy.ts"
+import { SessionOptions } from "../../layers/session-options.ts"
+import * as Setting from "../../layers/settings/setting.ts"
+import { Settings } from "../../layers/settings/settings.ts"
+import { heading, withArguments, withVariables } from "../../layers/skills/render.ts"
+import { INJECTION, type Skill } from "../../layers/skills/skill.ts"
+
+export const DisableSkillShell = Setting.make({
+  key: "disableSkillShellExecution",
+  description: "Keeps skills and commands from running the shell commands in their text.",
+  schema: Schema.Boolean,
+})
+
+/** The name under which a turn's grants are made, and revoked. */
+export const grantor = Effect.map(Role, ({ agentId }) => `a skill in use (${agentId.slice(0, 8)})`)
+
+/** Nobody is asked: a rule allows the command, or the skill fails. */
+const inject = (skill: Skill, command: string) =>
+  Effect.gen(function* () {
+    if (!skill.trusted) return "[Not run, because the folder is not trusted.]"
+    if (yield* (yield* Settings).get(DisableSkillShell)) return "[Not run, because the settings forbid it.]"
+    const result = yield* (yield* Toolbox).call({ name: "Bash", input: { command }, caller: "unattended" })
+    const output = textOf(result)
+    const foundNothing = /\b(?:grep|rg|diff|test)\b/.test(command) && /^Exit code 1$/m.test(output)
+    if (!result.isError || foundNothing) return foundNothing ? output.replace(/^Exit code 1\n?/, "") : output
+    return yield* new ToolError({
+      message: `${skill.name} was not loaded, because its command \`${command}\` failed. ${output}`,
+    })
+  })
+
+export const invoke = (skill: Skill, args: string) =>
+  Effect.gen(function* () {
+    const policy = yield* Policy
+    const controls = yield* Controls
+    const { effort = "" } = yield* controls.get
+    const session = {
+      CLAUDE_SESSION_ID: (yield* Role).agentId,
+      CLAUDE_EFFORT: effort,
+      CLAUDE_PROJECT_DIR: (yield* SessionOptions).cwd,
+    }
+
+    yield* policy.add("deny", skill.disallowedTools, yield* grantor)
+    if (skill.trusted) {
+      yield* policy.add(
+        "allow",
+        skill.allowedTools.map((rule) => withVariables(rule, skill, session)),
+        yield* grantor,
+      )
+      if (skill.kind === "skill" || skill.plugin) yield* policy.allowReading(skill.plugin?.root ?? skill.folder)
+      const hooks = yield* SkillHooks
+      if (skill.hooks && !hooks.some(({ path }) => path === skill.path))
+        hooks.push({ path: skill.path, value: skill.hooks, plugin: skill.plugin })
+    }
+
+    // Commands are found before arguments go in, so that no argument or output can add one.
+    let used = false
+    const fill = (template: string) => {
+      const filled = withArguments(withVariables(template, skill, session), args, skill.argumentNames)
+      used ||= filled.used
+      return filled.text
+    }
+    let text = heading(skill)
+    let done = 0
+    for (const match of skill.body.matchAll(INJECTION)) {
+      text += fill(skill.body.slice(done, match.index)) + (yield* inject(skill, fill(match[1] ?? match[2] ?? "")))
+      done = match.index + match[0].length
+    }
+    text = (text + fill(skill.body.slice(done))).trim()
+    if (args && !used) text += `\n\nARGUMENTS: ${args}`
+
+    if (skill.agent !== undefined) {
+      const input = { description: skill.name, prompt: text, subagent_type: skill.agent, model: skill.model }
+      const result = yield* (yield* Toolbox).call({ name: "Agent", input, caller: "model" })
+      return `The skill ${skill.name} ran in a sub-agent, which reports:\n${textOf(result)}`
+    }
+    const chosen = Option.getOrUndefined(Schema.decodeUnknownOption(Effort)(skill.effort))
+    yield* controls.setForTurn({ ...(skill.model && { model: skill.model }), ...(chosen && { effort: chosen }) })
+    return text
+  })
