@@ -19,6 +19,8 @@ const lightHeaders = {
 const shared = {
   plugins: [lightHeaders],
   platform: "node",
+  // Its paths are for the type checker alone.
+  tsconfig: false,
   external: [...Object.keys(dependencies), "node:sqlite"],
   moduleTypes: { ".md": "text" },
   transform: { target: "node20.19" },

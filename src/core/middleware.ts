@@ -76,7 +76,10 @@ export interface Hooks {
   readonly collectTools: Effect.Effect<ReadonlyArray<Tool>>
   /** Takes a tool, whoever supplied it, away from this agent. */
   readonly hidesTool: (tool: Tool) => boolean
-  /** Told of a tool or command name that nobody supplies. May wait until `collectTools` or `commands` has it. */
+  /**
+   * Told of a tool or command name that nobody supplies, or of `*` before a search. May wait until `collectTools`
+   * or `commands` has it.
+   */
   readonly awaitName: (name: string) => Effect.Effect<void, Failure>
 
   /** Sees each prompt before it is stored. The notes follow it; a `Denied` failure drops it. */

@@ -26,7 +26,8 @@ const ask = (question: Omit<Question, "model">) =>
     return yield* new CompactionError({ message: `The model gave no whole summary (it stopped with ${reply.stop}).` })
   })
 
-const asText = (message: Message): string => {
+/** A message as plain text, for a model to read about. */
+export const asText = (message: Message): string => {
   const blocks = message.content.map((block) => {
     if (block.type === "tool_call")
       return `(calls ${block.name} ${abridge(JSON.stringify(block.input), LONGEST_BLOCK)})`

@@ -17,6 +17,8 @@ export interface ThreadSummary extends ThreadHeader {
 export interface StoredThread {
   readonly header: ThreadHeader
   readonly entries: ReadonlyArray<Entry>
+  /** What the user should know of records that could not be read. */
+  readonly damage?: string | undefined
 }
 
 export class ThreadStore extends Context.Tag("peri/ThreadStore")<
@@ -27,9 +29,10 @@ export class ThreadStore extends Context.Tag("peri/ThreadStore")<
     /** Appends all or nothing, and only if the log holds exactly `length` entries. */
     readonly append: (id: string, length: number, entries: ReadonlyArray<Entry>) => Effect.Effect<void, StoreError>
     readonly read: (id: string) => Effect.Effect<StoredThread, StoreError>
-    /** Top-level threads, the most recently changed first. */
+    /** Top-level threads, or with `parentId` those of its sub-agents. The most recently changed first. */
     readonly list: (filter: {
       readonly cwd?: string | undefined
+      readonly parentId?: string | undefined
       readonly limit?: number | undefined
     }) => Effect.Effect<ReadonlyArray<ThreadSummary>, StoreError>
     readonly delete: (id: string) => Effect.Effect<void, StoreError>

@@ -1,10 +1,11 @@
 /** One agent's open thread. Whatever is appended is in the store before anything else can see it. */
+
 import { Context, Data, Effect, Layer, Option } from "effect"
 import * as Schema from "effect/Schema"
 import { type Entry, messageEntry, type ThreadHeader } from "./entry.ts"
 import { SessionEvent, SessionEvents } from "./events.ts"
 import type { Message } from "./message.ts"
-import { type StoreError, ThreadStore } from "./thread-store.ts"
+import { type StoredThread, type StoreError, ThreadStore } from "./thread-store.ts"
 import * as Transcript from "./transcript.ts"
 import { wellFormed } from "./unicode.ts"
 
@@ -42,7 +43,8 @@ export const layer = (source: ThreadSource) =>
       const isNew = source._tag === "New"
 
       yield* store.lease(isNew ? source.header.id : source.id)
-      const { header, entries } = isNew ? source : yield* store.read(source.id)
+      const { header, entries, damage }: StoredThread = isNew ? source : yield* store.read(source.id)
+      if (damage) yield* events.warn(damage)
       let transcript = Transcript.fromLog(entries)
       let stored = isNew ? undefined : entries.length
       let staged = isNew ? entries : []

@@ -16,6 +16,8 @@ export class Persona extends Context.Reference<Persona>()("peri/Persona", {
   defaultValue: (): {
     /** Its own hooks. `none` switches off all hooks, for an agent that a hook started. */
     readonly hooks: ReadonlyArray<HookSource> | "none"
+    /** What it was told of its part, which must outlive a summary. */
+    readonly instructions?: string
   } => ({ hooks: [] }),
 }) {}
 

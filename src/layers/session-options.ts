@@ -48,6 +48,8 @@ export interface Options {
   readonly agents?: string | undefined
   /** Runs commands in the OS sandbox, whatever the settings say. */
   readonly sandbox?: boolean | undefined
+  /** Writes a log under `~/.peri/logs`. */
+  readonly debug?: boolean | undefined
   /** A JSON Schema that each turn's result must satisfy. */
   readonly outputSchema?: Readonly<Record<string, unknown>> | undefined
 }

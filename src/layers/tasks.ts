@@ -22,6 +22,8 @@ export interface Work extends Pick<TaskView, "id" | "kind" | "description" | "ca
   /** A script waits for work that is awaited, and ends the rest when it exits. */
   readonly awaited: boolean
   readonly output: () => string
+  /** Runs when the work is over, even if it was stopped before it began. */
+  readonly ended?: Effect.Effect<unknown>
   readonly run: Effect.Effect<{ readonly ok: boolean; readonly summary: string }, Failure, Scope.Scope>
 }
 
@@ -39,6 +41,7 @@ export const starter = Effect.gen(function* () {
   const finish = (work: Work, exit: Exit.Exit<{ ok: boolean; summary: string }, Failure>) =>
     Effect.gen(function* () {
       const { id, kind, description, callId } = work
+      yield* work.ended ?? Effect.void
       const stopped = Exit.isInterrupted(exit)
       const { ok, summary } = Exit.getOrElse(exit, (cause) => ({
         ok: false,

@@ -1,4 +1,5 @@
 /** Puts a session together: its services, its main agent and its actor. */
+
 import { Context, Effect, Layer, type Scope } from "effect"
 import * as Agent from "../core/agent.ts"
 import * as Broker from "../core/broker.ts"
@@ -23,6 +24,7 @@ import * as Shared from "../layers/shared.ts"
 import * as ShellSetup from "../layers/shell-setup.ts"
 import { threadSource } from "../layers/stores/thread-source.ts"
 import * as Tasks from "../layers/tasks.ts"
+import { sessionTracing } from "../layers/tracing/tracing.ts"
 import { blueprint } from "./blueprint.ts"
 import { disabledSlots } from "./slots.ts"
 
@@ -91,19 +93,22 @@ export const assemble = (options: Options) =>
 
     return yield* Effect.gen(function* () {
       const settings = yield* Settings.Settings
+      const traced = yield* sessionTracing(agentId)
       const { cwd, maxTurns = Infinity, fallbackModel, outputSchema, model } = options
       const effort = options.effort ?? (yield* settings.get(Policies.EffortLevel))
-      const agent = yield* (yield* Agent.Agents).spawn({
-        role: { agentId, cwd, depth: 0, maxTurns, fallbackModel, outputSchema },
-        thread,
-        controls: Effect.succeed({ mode: yield* startingMode, model, effort }),
-      })
+      const agent = yield* traced(
+        (yield* Agent.Agents).spawn({
+          role: { agentId, cwd, depth: 0, maxTurns, fallbackModel, outputSchema },
+          thread,
+          controls: Effect.succeed({ mode: yield* startingMode, model, effort }),
+        }),
+      )
       if (!options.attended && settings.withheld.length > 0) {
         const skipped = Settings.describeWithheld(settings.withheld).join("; ")
         yield* agent.events.warn(
           `This folder is not trusted, so Peri skipped ${skipped}. Add --trust, or run peri trust.`,
         )
       }
-      return { ...(yield* Session.make(agent)), settings, diagnose: agent.chain.diagnose } satisfies OpenSession
+      return { ...(yield* traced(Session.make(agent))), settings, diagnose: agent.chain.diagnose } satisfies OpenSession
     }).pipe(Effect.provide(services))
   })

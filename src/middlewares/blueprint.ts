@@ -1,20 +1,31 @@
 /** The order of the chain. It is a contract, and this is the only place that knows it. */
 
+import { Artifact } from "./artifact/index.ts"
 import { AskUser } from "./ask-user/index.ts"
+import { Checkpoints } from "./checkpoints/index.ts"
 import { ContextWindow } from "./context/index.ts"
+import { CronJobs } from "./cron/index.ts"
 import { Doctor } from "./doctor.ts"
 import { Filesystem } from "./filesystem/index.ts"
 import { GitAttribution } from "./git-attribution/index.ts"
+import { Goal } from "./goal/index.ts"
 import { UserHooks } from "./hooks/index.ts"
+import { Lsp } from "./lsp/index.ts"
+import { Mcp } from "./mcp/index.ts"
 import { Memory } from "./memory/index.ts"
 import { Mentions } from "./mentions/index.ts"
 import { Permissions } from "./permissions/index.ts"
 import { PluginSupport } from "./plugins/index.ts"
 import { Skills } from "./skills/index.ts"
 import { StructuredOutput } from "./structured-output/index.ts"
+import { Subagents } from "./subagent/index.ts"
 import { SystemPrompt } from "./system-prompt/index.ts"
 import { BackgroundTasks } from "./tasks/index.ts"
 import { Terminal } from "./terminal/index.ts"
+import { Todo } from "./todo/index.ts"
+import { ToolSearch } from "./tool-search/index.ts"
+import { Web } from "./web/index.ts"
+import { Workflows } from "./workflow/index.ts"
 
 export const blueprint = [
   { name: "system-prompt", layer: SystemPrompt },
@@ -25,9 +36,20 @@ export const blueprint = [
   { name: "filesystem", layer: Filesystem },
   { name: "git-attribution", layer: GitAttribution },
   { name: "terminal", layer: Terminal },
+  { name: "web", layer: Web },
+  { name: "todo", layer: Todo },
+  { name: "cron", layer: CronJobs },
   { name: "hooks", layer: UserHooks },
   { name: "permissions", layer: Permissions },
+  { name: "checkpoints", layer: Checkpoints },
   { name: "ask-user", layer: AskUser },
+  { name: "subagent", layer: Subagents },
+  { name: "mcp", layer: Mcp },
+  { name: "workflow", layer: Workflows },
+  { name: "tool-search", layer: ToolSearch },
+  { name: "artifact", layer: Artifact },
+  { name: "lsp", layer: Lsp },
+  { name: "goal", layer: Goal },
   { name: "tasks", layer: BackgroundTasks },
   { name: "structured-output", layer: StructuredOutput },
   { name: "context", layer: ContextWindow },

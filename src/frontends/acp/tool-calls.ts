@@ -1,9 +1,11 @@
 /** Tool calls as an editor shows them. */
+
 import type * as Acp from "@agentclientprotocol/sdk/unstable"
 import type { CallView } from "../../core/call.ts"
 import type { Content } from "../../core/message.ts"
 import type { Access, FileChange } from "../../core/tool.ts"
 import { shorten } from "../../core/unicode.ts"
+import { fenced } from "../../layers/stores/markdown.ts"
 
 const KINDS: Record<Access["kind"], Acp.ToolKind> = {
   read: "read",
@@ -21,10 +23,7 @@ export const block = (content: Content): Acp.ContentBlock =>
     : { type: "image", mimeType: content.mediaType, data: content.data }
 
 /** Editors draw text as Markdown, so a tool's output goes in a fence that it cannot close. */
-export const verbatim = (text: string): Acp.ToolCallContent => {
-  const fence = "`".repeat((text.match(/`{3,}/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), 3))
-  return { type: "content", content: { type: "text", text: `${fence}\n${text.trimEnd()}\n${fence}` } }
-}
+export const verbatim = (text: string): Acp.ToolCallContent => prose(fenced(text))
 
 export const prose = (text: string): Acp.ToolCallContent => ({ type: "content", content: { type: "text", text } })
 

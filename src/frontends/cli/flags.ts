@@ -15,6 +15,7 @@ export interface Flag<A> {
   readonly value: string
   /** For a flag with many values: whether a word ahead of the prompt is one more of them. */
   readonly continuesWith?: (word: string) => boolean
+  readonly choices?: ReadonlyArray<string>
   readonly options: Options.Options<A>
 }
 
@@ -34,8 +35,10 @@ const toggle = (spelling: string, description: string) => flag(spelling, descrip
 const text = (spelling: string, description: string) =>
   flag(spelling, description, (name) => optional(Options.text(name)))
 
-const choice = <const C extends string>(spelling: string, description: string, choices: ReadonlyArray<C>) =>
-  flag(spelling, `${description}: ${choices.join(", ")}`, (name) => optional(Options.choice(name, choices)))
+const choice = <const C extends string>(spelling: string, description: string, choices: ReadonlyArray<C>) => ({
+  ...flag(spelling, `${description}: ${choices.join(", ")}`, (name) => optional(Options.choice(name, choices))),
+  choices,
+})
 
 const checked = <A>(spelling: string, description: string, expected: string, schema: Schema.Schema<A, string>) =>
   flag(spelling, description, (name) =>
@@ -86,6 +89,8 @@ export const sessionFlags = {
   strictMcpConfig: toggle("--strict-mcp-config", "Use no MCP servers but those of --mcp-config"),
   agents: text("--agents <JSON>", "More sub-agent definitions"),
   sandbox: toggle("--sandbox", "Run commands in the OS sandbox"),
+  store: text("--store <where>", "Keep threads in sqlite (the default), file:<folder> or redis://…"),
+  debug: toggle("--debug", "Write a log under ~/.peri/logs"),
   noPersistence: toggle("--no-session-persistence", "Store nothing of this run"),
 }
 
@@ -95,6 +100,7 @@ export const rootFlags = {
   resume: text("-r, --resume [id]", "Go on with a thread"),
   forkSession: toggle("--fork-session", "With -c or -r, go on in a copy of the thread"),
   sessionId: checked("--session-id <uuid>", "The id for a new thread", "a UUID", Schema.UUID),
+  inline: toggle("--inline", "Keep the terminal's own scrollback, in place of the full screen"),
   outputFormat: choice("--output-format <format>", "With -p, what stdout holds", ["text", "json", "stream-json"]),
   inputFormat: choice("--input-format <format>", "With -p, what stdin holds", ["text", "stream-json"]),
   includePartialMessages: toggle(

@@ -12,6 +12,7 @@ export const help = (): string =>
     "Peri, a coding agent.",
     "",
     "Usage:",
+    row("peri [prompt]", "Open the terminal UI"),
     row('peri -p "task"', "Run a task and print the result. Piped input is added to it"),
     "",
     "Flags:",

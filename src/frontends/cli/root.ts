@@ -1,4 +1,5 @@
 /** `peri [flags] [prompt]`. */
+import { isatty } from "node:tty"
 
 import { stripVTControlCharacters } from "node:util"
 import * as CliConfig from "@effect/cli/CliConfig"
@@ -39,7 +40,10 @@ const conflict = (flags: RootFlags): string | undefined => {
     return "--include-partial-messages needs --output-format stream-json."
   }
   if (flags.print && flags.resume === "") return "With -p, --resume needs the id of a thread."
-  if (!flags.print) return "Give -p and a prompt. See peri --help."
+  if (flags.print) return flags.inline ? "--inline is for the terminal UI, and does nothing with -p." : undefined
+  if (flags.outputFormat ?? flags.inputFormat ?? flags.jsonSchema ?? flags.verbose)
+    return "--output-format, --input-format, --json-schema and --verbose need -p."
+  if (!isatty(0) || !isatty(1)) return 'There is no terminal to draw on. In a script or a pipe, use peri -p "task".'
   return undefined
 }
 
@@ -66,11 +70,17 @@ export const root = (argv: ReadonlyArray<string>) =>
       sessionId: flags.sessionId,
       outputSchema: yield* outputSchema(flags.jsonSchema),
     }
+    const host = Host.layer(yield* hostOptions(flags, options.cwd))
+    if (!flags.print) {
+      const { runTui } = yield* Effect.promise(() => import("../tui/app.ts"))
+      const launch = { prompt, inline: flags.inline, persists: !flags.noPersistence, picksThread: flags.resume === "" }
+      return yield* Effect.provide(runTui(options, launch), host)
+    }
     yield* print(options, {
       prompt,
       input: flags.inputFormat ?? "text",
       output: flags.outputFormat ?? "text",
       partialMessages: flags.includePartialMessages,
       verbose: flags.verbose,
-    }).pipe(Effect.provide(Host.layer(hostOptions(flags))))
+    }).pipe(Effect.provide(host))
   })

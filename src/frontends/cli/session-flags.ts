@@ -1,14 +1,31 @@
 /** From flags to the options of a session and its host. */
+
 import { Effect } from "effect"
+import type { Failure } from "../../core/tool.ts"
 import { absolute, realTarget, stat } from "../../layers/disk.ts"
 import { Environment } from "../../layers/environment.ts"
 import { splitRules } from "../../layers/permissions/rule.ts"
 import type { Options } from "../../layers/session-options.ts"
+import { ownSetting } from "../../layers/settings/sources.ts"
+import { Store } from "../../layers/stores/stores.ts"
 import type { HostOptions } from "../../middlewares/host.ts"
 import { type Exit, usageError } from "../stdio.ts"
 import type { SessionFlags } from "./flags.ts"
 
-export const hostOptions = (flags: SessionFlags): HostOptions => ({ persist: !flags.noPersistence })
+/** One store serves all of a process's folders, so a project has no say in it. */
+export const hostOptions = (
+  flags: Pick<SessionFlags, "store" | "settings"> & Partial<SessionFlags>,
+  cwd: string,
+): Effect.Effect<HostOptions, Failure, Environment> =>
+  Effect.gen(function* () {
+    const { home } = yield* Environment
+    const own = flags.store === undefined ? yield* ownSetting(Store, cwd, flags.settings) : undefined
+    const store = (flags.store ?? own?.value)?.replace(
+      /^(file|sqlite):(.+)/s,
+      (_, kind, path) => `${kind}:${absolute(path, own?.base ?? cwd, home)}`,
+    )
+    return { store, persist: !flags.noPersistence }
+  })
 
 export const sessionOptions = (flags: SessionFlags, cwd: string): Effect.Effect<Options, Exit, Environment> =>
   Effect.gen(function* () {
@@ -35,6 +52,7 @@ export const sessionOptions = (flags: SessionFlags, cwd: string): Effect.Effect<
       strictMcpConfig: flags.strictMcpConfig,
       agents: flags.agents,
       sandbox: flags.sandbox,
+      debug: flags.debug,
       systemPrompt: flags.systemPrompt,
       appendSystemPrompt: flags.appendSystemPrompt,
       settings: flags.settings,

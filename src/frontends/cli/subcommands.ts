@@ -5,13 +5,55 @@ import type { SubcommandServices } from "./subcommand.ts"
 
 interface Subcommand {
   readonly summary: string
+  /** The words that may follow it, for completion. */
+  readonly verbs?: ReadonlyArray<string>
   readonly load: () => Promise<{
     readonly run: (argv: ReadonlyArray<string>) => Effect.Effect<void, Failure, SubcommandServices>
   }>
 }
 
 export const subcommands: ReadonlyMap<string, Subcommand> = new Map<string, Subcommand>([
+  [
+    "completions",
+    {
+      summary: "Print completions for bash, zsh or fish",
+      verbs: ["bash", "zsh", "fish"],
+      load: () => import("./completions.ts"),
+    },
+  ],
   ["doctor", { summary: "Show what was loaded, and what was not", load: () => import("./doctor.ts") }],
-  ["plugin", { summary: "Install and manage plugins", load: () => import("./plugin.ts") }],
+  ["acp", { summary: "Serve an editor over the Agent Client Protocol", load: () => import("./acp.ts") }],
+  [
+    "mcp",
+    {
+      summary: "Add, list and log in to MCP servers",
+      verbs: ["add", "list", "get", "remove", "login", "logout"],
+      load: () => import("./mcp.ts"),
+    },
+  ],
+  [
+    "threads",
+    {
+      summary: "List, search, export, import and rewind threads",
+      verbs: ["list", "show", "search", "export", "import", "fork", "delete", "rewind"],
+      load: () => import("./threads.ts"),
+    },
+  ],
+  [
+    "workflow",
+    {
+      summary: "Run a script that orchestrates agents",
+      verbs: ["run", "list", "resume"],
+      load: () => import("./workflow.ts"),
+    },
+  ],
+  [
+    "plugin",
+    {
+      summary: "Install and manage plugins",
+      verbs: ["install", "list", "enable", "disable", "update", "uninstall", "marketplace"],
+      load: () => import("./plugin.ts"),
+    },
+  ],
   ["trust", { summary: "Trust this folder's own configuration", load: () => import("./trust.ts") }],
 ])

@@ -14,7 +14,8 @@ import { readPiped } from "./stdin.ts"
 
 export interface PrintOptions extends Output.OutputOptions {
   readonly prompt: string
-  readonly input: "text" | "stream-json"
+  /** `none` leaves stdin alone. */
+  readonly input: "text" | "stream-json" | "none"
 }
 
 /** Follows one prompt until the session has nothing left to do for it, background agents included. */
@@ -69,7 +70,7 @@ export const print = (options: Options, printOptions: PrintOptions) =>
     const session = yield* (yield* Sessions).open(options)
     const output = Output.make(session, printOptions)
     const { completed } =
-      printOptions.input === "text"
+      printOptions.input !== "stream-json"
         ? yield* follow(session, output, [text(prompt)])
         : yield* followLines(session, output, prompt)
     if (!completed) return yield* new Exit({ code: 1, message: "" })

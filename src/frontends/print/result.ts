@@ -2,7 +2,7 @@
 import { Record } from "effect"
 import type { Published } from "../../core/events.ts"
 import { addUsage, noSpend, type Spend } from "../../core/ledger.ts"
-import { type Usage } from "../../core/message.ts"
+import type { Usage } from "../../core/message.ts"
 import type { Outcome } from "../../core/outcome.ts"
 import { stopShape, usageShape } from "../../layers/claude/api-messages.ts"
 import type { Line } from "./json-lines.ts"

@@ -1,7 +1,7 @@
 /** The conversation as a file in Claude Code's transcript format, for the hooks and status lines that read one. */
 import { appendFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { Effect } from "effect"
+import type { Effect } from "effect"
 import type { Message } from "../../core/message.ts"
 import * as Disk from "../disk.ts"
 import { apiMessage } from "./api-messages.ts"

@@ -1,9 +1,11 @@
 /** The files that settings come from. */
+
 import { readdirSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { Effect, Predicate } from "effect"
 import * as Disk from "../disk.ts"
 import { Environment } from "../environment.ts"
+import type { Setting } from "./setting.ts"
 import { SettingsError } from "./setting.ts"
 
 export interface SettingsSource {
@@ -80,4 +82,13 @@ export const read = (
       ...managed.map(fromFile),
     ])
     return found.flat()
+  })
+
+/** For a key that is needed before any session opens. A project has no say in such a key. */
+export const ownSetting = <A>(setting: Setting<A>, cwd: string, flag: string | undefined) =>
+  Effect.gen(function* () {
+    const source = (yield* read(cwd, flag)).findLast(
+      ({ scope, values }) => scope !== "project" && scope !== "local" && Predicate.isNotNullable(values[setting.key]),
+    )
+    return source && { value: yield* setting.decode(source.values[setting.key], source.path), base: source.base }
   })

@@ -32,7 +32,7 @@ export const make = (base?: Pick<ThreadStore["Type"], "read" | "list">): ThreadS
     list: (filter) =>
       Effect.map(base?.list(filter) ?? Effect.succeed([]), (stored) => {
         const own = [...threads.values()]
-          .filter(({ header }) => header.parentId === undefined && (filter.cwd ?? header.cwd) === header.cwd)
+          .filter(({ header }) => header.parentId === filter.parentId && (filter.cwd ?? header.cwd) === header.cwd)
           .map(({ header, entries, updatedAt }) => ({ ...header, title: titleOf(entries), updatedAt }))
         return [...own.reverse(), ...stored.filter(({ id }) => !threads.has(id))].slice(0, filter.limit)
       }),

@@ -1,14 +1,15 @@
 /** The default ThreadStore: one SQLite file, shared by all of a user's processes. */
+
 import { closeSync, mkdirSync, openSync } from "node:fs"
 import { dirname } from "node:path"
-import { Effect, Layer, Scope } from "effect"
+import { Effect, Scope } from "effect"
 import * as Schema from "effect/Schema"
 import { Entry } from "../../core/entry.ts"
-import { StoreError, ThreadStore } from "../../core/thread-store.ts"
+import { StoreError, type ThreadStore } from "../../core/thread-store.ts"
 import * as Disk from "../disk.ts"
 import * as Owner from "./owner.ts"
 import * as Driver from "./sqlite-driver.ts"
-import { busy, missing, overtaken, taken, titleOf } from "./summary.ts"
+import { heldBy, missing, overtaken, storeFailed, taken, titleOf, tooNew } from "./summary.ts"
 
 const FORMAT_VERSION = 1
 
@@ -18,6 +19,7 @@ const TABLES = `
     createdAt INTEGER NOT NULL, updatedAt INTEGER NOT NULL, length INTEGER NOT NULL
   );
   CREATE INDEX IF NOT EXISTS threadsByFolder ON threads (cwd, updatedAt);
+  CREATE INDEX IF NOT EXISTS threadsByParent ON threads (parentId, updatedAt);
   CREATE TABLE IF NOT EXISTS entries (thread TEXT NOT NULL, seq INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (thread, seq));
   CREATE TABLE IF NOT EXISTS leases (thread TEXT PRIMARY KEY, host TEXT NOT NULL, pid INTEGER NOT NULL, began TEXT NOT NULL);
   PRAGMA user_version = ${FORMAT_VERSION};`
@@ -40,10 +42,7 @@ const prepare = (db: Driver.Database, path: string) => {
     Schema.Struct({ user_version: Schema.Number }),
     db.all("PRAGMA user_version"),
   )
-  if (version > FORMAT_VERSION) {
-    const message = `${path} was written by a newer Peri (format ${version}), and was left untouched. Upgrade Peri.`
-    throw new StoreError({ reason: "unreadable", message })
-  }
+  if (version > FORMAT_VERSION) throw tooNew(path, version)
   // With a write-ahead log, NORMAL survives the death of the process without an fsync for each step.
   db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
   if (version === 0) db.transaction(() => db.exec(TABLES))
@@ -57,90 +56,83 @@ const insert = (db: Driver.Database, id: string, from: number, entries: Readonly
 const findThread = (db: Driver.Database, id: string) =>
   rows(ThreadRow, db.all("SELECT * FROM threads WHERE id = ?", id))[0]
 
-export const layer = (path: string) =>
-  Layer.scoped(
-    ThreadStore,
-    Effect.gen(function* () {
-      const scope = yield* Effect.scope
-      const failed = (cause: unknown) =>
-        cause instanceof StoreError
-          ? cause
-          : new StoreError({
-              reason: "unavailable",
-              message: `The thread store ${path} failed: ${Disk.messageOf(cause).split("\n")[0]}. What it holds is unchanged.`,
-            })
+export const make = (path: string): Effect.Effect<ThreadStore["Type"], never, Scope.Scope> =>
+  Effect.gen(function* () {
+    const scope = yield* Effect.scope
+    const failed = (cause: unknown) => (cause instanceof StoreError ? cause : storeFailed(path, cause))
 
-      // Opened on first use, so that a run which stores nothing does not load SQLite.
-      const database = yield* Effect.tryPromise({
-        try: () => {
-          mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
-          // Closing any descriptor of the file would drop this process's locks on it, so only a new one is opened.
-          if (!Disk.stat(path)) closeSync(openSync(path, "a", 0o600))
-          return Driver.open(path)
-        },
-        catch: failed,
-      }).pipe(
-        Effect.tap((db) => Scope.addFinalizer(scope, Effect.sync(db.close))),
-        Effect.tap((db) => Effect.try({ try: () => prepare(db, path), catch: failed })),
-        Effect.uninterruptible,
-        Effect.cached,
-      )
-      const query = <A>(body: (db: Driver.Database) => A) =>
-        Effect.flatMap(database, (db) => Effect.try({ try: () => body(db), catch: failed }))
-      const change = (body: (db: Driver.Database) => void) => query((db) => db.transaction(() => body(db)))
+    // Opened on first use, so that a run which stores nothing does not load SQLite.
+    const database = yield* Effect.tryPromise({
+      try: () => {
+        mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+        // Closing any descriptor of the file would drop this process's locks on it, so only a new one is opened.
+        if (!Disk.stat(path)) closeSync(openSync(path, "a", 0o600))
+        return Driver.open(path)
+      },
+      catch: failed,
+    }).pipe(
+      Effect.tap((db) => Scope.addFinalizer(scope, Effect.sync(db.close))),
+      Effect.tap((db) => Effect.try({ try: () => prepare(db, path), catch: failed })),
+      Effect.uninterruptible,
+      Effect.cached,
+    )
+    const query = <A>(body: (db: Driver.Database) => A) =>
+      Effect.flatMap(database, (db) => Effect.try({ try: () => body(db), catch: failed }))
+    const change = (body: (db: Driver.Database) => void) => query((db) => db.transaction(() => body(db)))
 
-      return {
-        create: ({ header: { id, cwd, parentId, createdAt }, entries }) =>
-          change((db) => {
-            const values = [id, cwd, parentId ?? null, titleOf(entries), createdAt, Date.now(), entries.length]
-            if (db.run("INSERT OR IGNORE INTO threads VALUES (?, ?, ?, ?, ?, ?, ?)", ...values) === 0) throw taken(id)
-            insert(db, id, 0, entries)
-          }),
+    return {
+      create: ({ header: { id, cwd, parentId, createdAt }, entries }) =>
+        change((db) => {
+          const values = [id, cwd, parentId ?? null, titleOf(entries), createdAt, Date.now(), entries.length]
+          if (db.run("INSERT OR IGNORE INTO threads VALUES (?, ?, ?, ?, ?, ?, ?)", ...values) === 0) throw taken(id)
+          insert(db, id, 0, entries)
+        }),
 
-        append: (id, length, entries) =>
-          change((db) => {
-            const sql = `UPDATE threads SET length = ?, updatedAt = ?, title = iif(title = '', ?, title)
+      append: (id, length, entries) =>
+        change((db) => {
+          const sql = `UPDATE threads SET length = ?, updatedAt = ?, title = iif(title = '', ?, title)
                          WHERE id = ? AND length = ?`
-            if (db.run(sql, length + entries.length, Date.now(), titleOf(entries), id, length) === 0) {
-              throw findThread(db, id) ? overtaken(id) : missing(id)
-            }
-            insert(db, id, length, entries)
-          }),
+          if (db.run(sql, length + entries.length, Date.now(), titleOf(entries), id, length) === 0) {
+            throw findThread(db, id) ? overtaken(id) : missing(id)
+          }
+          insert(db, id, length, entries)
+        }),
 
-        read: (id) =>
-          query((db) => {
-            const thread = findThread(db, id)
-            if (!thread) throw missing(id)
-            const { cwd, createdAt, parentId } = thread
-            const found = db.all("SELECT body FROM entries WHERE thread = ? ORDER BY seq", id)
-            const entries = rows(Schema.Struct({ body: Schema.parseJson(Entry) }), found).map(({ body }) => body)
-            return { header: { id, cwd, createdAt, ...(parentId === null ? {} : { parentId }) }, entries }
-          }),
+      read: (id) =>
+        query((db) => {
+          const thread = findThread(db, id)
+          if (!thread) throw missing(id)
+          const { cwd, createdAt, parentId } = thread
+          const found = db.all("SELECT body FROM entries WHERE thread = ? ORDER BY seq", id)
+          const entries = rows(Schema.Struct({ body: Schema.parseJson(Entry) }), found).map(({ body }) => body)
+          return { header: { id, cwd, createdAt, ...(parentId === null ? {} : { parentId }) }, entries }
+        }),
 
-        list: ({ cwd, limit = -1 }) =>
-          query((db) => {
-            const sql = `SELECT * FROM threads WHERE parentId IS NULL ${cwd === undefined ? "" : "AND cwd = ?"}
+      list: ({ cwd, parentId, limit = -1 }) =>
+        query((db) => {
+          const sql = `SELECT * FROM threads WHERE parentId IS ? ${cwd === undefined ? "" : "AND cwd = ?"}
                          ORDER BY updatedAt DESC, rowid DESC LIMIT ?`
-            const found = db.all(sql, ...(cwd === undefined ? [] : [cwd]), limit)
-            return rows(ThreadRow, found).map(({ parentId: _, ...summary }) => summary)
-          }),
+          const found = db.all(sql, parentId ?? null, ...(cwd === undefined ? [] : [cwd]), limit)
+          return rows(ThreadRow, found).map(({ parentId: _, ...summary }) =>
+            parentId ? { ...summary, parentId } : summary,
+          )
+        }),
 
-        delete: (id) =>
+      delete: (id) =>
+        change((db) => {
+          if (db.run("DELETE FROM threads WHERE id = ?", id) === 0) throw missing(id)
+          db.run("DELETE FROM entries WHERE thread = ?", id)
+        }),
+
+      lease: (id) =>
+        Effect.acquireRelease(
           change((db) => {
-            if (db.run("DELETE FROM threads WHERE id = ?", id) === 0) throw missing(id)
-            db.run("DELETE FROM entries WHERE thread = ?", id)
+            const [holder] = rows(Owner.Owner, db.all("SELECT * FROM leases WHERE thread = ?", id))
+            if (holder && Owner.isAlive(holder)) throw heldBy(id, holder)
+            const { host, pid, began } = Owner.self()
+            db.run("INSERT OR REPLACE INTO leases VALUES (?, ?, ?, ?)", id, host, pid, began)
           }),
-
-        lease: (id) =>
-          Effect.acquireRelease(
-            change((db) => {
-              const [holder] = rows(Owner.Owner, db.all("SELECT * FROM leases WHERE thread = ?", id))
-              if (holder && Owner.isAlive(holder)) throw busy(id, `process ${holder.pid} on ${holder.host}`)
-              const { host, pid, began } = Owner.self()
-              db.run("INSERT OR REPLACE INTO leases VALUES (?, ?, ?, ?)", id, host, pid, began)
-            }),
-            () => Effect.ignore(query((db) => db.run("DELETE FROM leases WHERE thread = ?", id))),
-          ),
-      }
-    }),
-  )
+          () => Effect.ignore(query((db) => db.run("DELETE FROM leases WHERE thread = ?", id))),
+        ),
+    }
+  })

@@ -1,19 +1,46 @@
 /** Chooses the host's ThreadStore. */
+
 import { join } from "node:path"
-import { Effect, Layer } from "effect"
-import { ThreadStore } from "../../core/thread-store.ts"
+import { Effect, Layer, type Scope } from "effect"
+import * as Schema from "effect/Schema"
+import { StoreError, ThreadStore } from "../../core/thread-store.ts"
 import { Environment } from "../environment.ts"
+import * as Setting from "../settings/setting.ts"
 import * as Ephemeral from "./ephemeral.ts"
 import * as Sqlite from "./sqlite.ts"
 
+export const Store = Setting.make({
+  key: "store",
+  description:
+    "Where threads are kept: sqlite, sqlite:<file>, file:<folder> or redis://… Never read from a project's settings.",
+  schema: Schema.String,
+})
+
 export interface StoreOptions {
+  /** As `--store` takes it, with an absolute path; or a store of the caller's own. */
+  readonly store?: string | ThreadStore["Type"] | undefined
   /** `false` reads stored threads but writes nothing. */
   readonly persist?: boolean | undefined
 }
 
-export const layer = ({ persist = true }: StoreOptions) => {
-  const stored = Layer.unwrapEffect(
-    Effect.map(Environment, ({ periHome }) => Sqlite.layer(join(periHome, "sessions.sqlite"))),
+const open = (
+  store: NonNullable<StoreOptions["store"]>,
+): Effect.Effect<ThreadStore["Type"], StoreError, Environment | Scope.Scope> =>
+  Effect.gen(function* () {
+    if (typeof store !== "string") return store
+    const [, kind, path] = /^(\w+)(?::(.+))?$/s.exec(store) ?? []
+    if (kind === "sqlite") return yield* Sqlite.make(path ?? join((yield* Environment).periHome, "sessions.sqlite"))
+    if (kind === "file" && path) return (yield* Effect.promise(() => import("./files.ts"))).make(path)
+    if ((kind === "redis" || kind === "rediss") && URL.canParse(store))
+      return yield* (yield* Effect.promise(() => import("./redis.ts"))).make(store)
+    return yield* new StoreError({
+      reason: "unavailable",
+      message: "The store must be sqlite, sqlite:<file>, file:<folder> or a redis:// URL.",
+    })
+  })
+
+export const layer = ({ store = "sqlite", persist = true }: StoreOptions) =>
+  Layer.scoped(
+    ThreadStore,
+    Effect.map(open(store), (opened) => (persist ? opened : Ephemeral.make(opened))),
   )
-  return persist ? stored : Layer.provide(Layer.effect(ThreadStore, Effect.map(ThreadStore, Ephemeral.make)), stored)
-}

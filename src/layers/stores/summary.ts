@@ -1,8 +1,10 @@
 /** What every back end says of a thread, in the same words. */
+
 import type { Entry } from "../../core/entry.ts"
 import { textOf } from "../../core/message.ts"
 import { StoreError } from "../../core/thread-store.ts"
 import { shorten } from "../../core/unicode.ts"
+import { messageOf } from "../disk.ts"
 
 /** The start of the first prompt among the entries; empty if there is none. */
 export const titleOf = (entries: ReadonlyArray<Entry>): string => {
@@ -26,4 +28,22 @@ export const overtaken = (id: string) =>
   new StoreError({ reason: "conflict", message: `Another process has added to thread ${id}. Resume it to go on.` })
 
 export const busy = (id: string, holder: string) =>
-  new StoreError({ reason: "busy", message: `Thread ${id} is in use by ${holder}.` })
+  new StoreError({
+    reason: "busy",
+    message: `Thread ${id} is in use by ${holder}. To go on in a copy, add --fork-session.`,
+  })
+
+export const heldBy = (id: string, { pid, host }: { readonly pid: number; readonly host: string }) =>
+  busy(id, `process ${pid} on ${host}`)
+
+export const tooNew = (place: string, version: number) =>
+  new StoreError({
+    reason: "unreadable",
+    message: `${place} was written by a newer Peri (format ${version}), and was left untouched. Upgrade Peri.`,
+  })
+
+export const storeFailed = (place: string, cause: unknown) =>
+  new StoreError({
+    reason: "unavailable",
+    message: `The thread store ${place} failed: ${messageOf(cause instanceof AggregateError ? cause.errors[0] : cause).split("\n")[0]}. What it holds is unchanged.`,
+  })

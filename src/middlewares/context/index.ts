@@ -1,4 +1,6 @@
-/** The user's view of the context window and its price: `/compact`, `/context` and `/cost`. */
+/** The user's view of the context window and its price: `/compact`, `/context`, `/cost` and `/export`. */
+
+import { writeFileSync } from "node:fs"
 import { Effect, Layer, Record } from "effect"
 import { Chain } from "../../core/chain.ts"
 import { CompactionPolicy, compact, currentModel } from "../../core/compaction.ts"
@@ -6,9 +8,13 @@ import { addUsage, Ledger } from "../../core/ledger.ts"
 import { noUsage, type Usage } from "../../core/message.ts"
 import { Middleware } from "../../core/middleware.ts"
 import { costOf, Models } from "../../core/model.ts"
+import { Role } from "../../core/role.ts"
 import type { SlashCommand } from "../../core/slash-command.ts"
 import { Thread } from "../../core/thread.ts"
 import { Toolbox } from "../../core/toolbox.ts"
+import * as Disk from "../../layers/disk.ts"
+import { Environment } from "../../layers/environment.ts"
+import { toMarkdown } from "../../layers/stores/markdown.ts"
 import { contextReport, costReport } from "./reports.ts"
 
 /** What the replies in the log cost, over all the runs of the thread. */
@@ -48,10 +54,20 @@ const compactNow = (focus: string) =>
     Effect.map(({ before, after }) => ({ output: `Compacted the history from ${before} to about ${after} tokens.` })),
   )
 
+const exportTo = (name: string) =>
+  Effect.gen(function* () {
+    const { header, log } = yield* Thread
+    const path = Disk.absolute(name || `peri-${header.id.slice(0, 8)}.md`, (yield* Role).cwd, (yield* Environment).home)
+    const markdown = toMarkdown({ header, entries: yield* log })
+    yield* Disk.attempt(path, () => writeFileSync(path, `${markdown}\n`, { flag: "wx" }))
+    return { output: `Saved the conversation in ${path}` }
+  })
+
 export const ContextWindow = Layer.effect(
   Middleware,
   Effect.gen(function* () {
-    const services = yield* Effect.context<Effect.Effect.Context<typeof cost | ReturnType<typeof compactNow>>>()
+    const services =
+      yield* Effect.context<Effect.Effect.Context<typeof cost | ReturnType<typeof compactNow | typeof exportTo>>>()
     const commands: ReadonlyArray<SlashCommand> = [
       {
         name: "compact",
@@ -64,6 +80,13 @@ export const ContextWindow = Layer.effect(
         description: "Show what fills the context window",
         immediate: true,
         run: () => Effect.provide(context, services),
+      },
+      {
+        name: "export",
+        description: "Save the conversation as Markdown, in a new file",
+        argumentHint: "[file]",
+        immediate: true,
+        run: (name) => Effect.provide(exportTo(name), services),
       },
       {
         name: "cost",

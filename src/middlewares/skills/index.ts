@@ -1,4 +1,5 @@
 /** Skills and commands. The prompt lists them; the Skill tool or `/name` loads one. */
+
 import { relative } from "node:path"
 import { Effect, Layer } from "effect"
 import * as Schema from "effect/Schema"
@@ -13,12 +14,13 @@ import { Toolbox } from "../../core/toolbox.ts"
 import { shorten } from "../../core/unicode.ts"
 import { matchesAny } from "../../layers/claude/globs.ts"
 import { listing, warnOfErrors } from "../../layers/findings.ts"
+import { lineOf } from "../../layers/listing.ts"
 import { Policy } from "../../layers/permissions/policy.ts"
 import { rank } from "../../layers/ranking.ts"
 import { findSkill } from "../../layers/skills/skill.ts"
 import { sessionSkills } from "../../layers/skills/skills.ts"
 import { grantor, invoke } from "./invoke.ts"
-import { budgetFor, lineOf, listingOf } from "./listing.ts"
+import { budgetFor, listingOf } from "./listing.ts"
 
 const USED = "skill:"
 /** Of the window, for the skills that outlive a summary. */

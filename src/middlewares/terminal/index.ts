@@ -1,4 +1,5 @@
 /** Runs shell commands, in the foreground or as background tasks. */
+
 import { stripVTControlCharacters } from "node:util"
 import { Effect, Layer, Option, Runtime } from "effect"
 import * as Schema from "effect/Schema"
@@ -14,6 +15,7 @@ import { makeCapture, outputsFolder } from "../../layers/output/capture.ts"
 import type { Status } from "../../layers/processes/processes.ts"
 import { Sandbox } from "../../layers/sandbox/sandbox.ts"
 import { Settings } from "../../layers/settings/settings.ts"
+import { fenced } from "../../layers/stores/markdown.ts"
 import * as Tasks from "../../layers/tasks.ts"
 import { makeShell } from "./shell.ts"
 
@@ -155,7 +157,7 @@ export const Terminal = Layer.scoped(
           Effect.tap((result) =>
             inbox.offer(info(`The user ran this command:\n${command}\nIts output:\n${textOf(result)}`)),
           ),
-          Effect.map((result) => ({ output: `\`\`\`\`\n${textOf(result)}\n\`\`\`\`` })),
+          Effect.map((result) => ({ output: fenced(textOf(result)) })),
         ),
     }
 

@@ -1,0 +1,67 @@
+/** A prompt's content blocks, and how its turn ended, between ACP's terms and Peri's. */
+
+import { fileURLToPath } from "node:url"
+import * as Acp from "@agentclientprotocol/sdk/unstable"
+import { Effect, Either } from "effect"
+import { type Content, text } from "../../core/message.ts"
+import type { Outcome } from "../../core/outcome.ts"
+import { type Failure, ToolError } from "../../core/tool.ts"
+import { toImage } from "../../layers/files/images.ts"
+import { fenced } from "../../layers/stores/markdown.ts"
+
+const placeOf = (uri: string) =>
+  Either.getOrElse(
+    Either.try(() => fileURLToPath(uri)),
+    () => uri,
+  )
+
+const blockOf = (block: Acp.ContentBlock): Effect.Effect<Content, Failure> => {
+  switch (block.type) {
+    case "text":
+      return Effect.succeed(text(block.text))
+    case "image":
+      return toImage("An image in the prompt", Buffer.from(block.data, "base64"))
+    case "resource_link":
+      // As a mention, so that it is read through the gate.
+      return Effect.succeed(
+        text(block.uri.startsWith("file:") ? `@"${placeOf(block.uri)}"` : `${block.name}: ${block.uri}`),
+      )
+    case "resource": {
+      const { resource } = block
+      if ("text" in resource) return Effect.succeed(text(`From ${placeOf(resource.uri)}:\n${fenced(resource.text)}`))
+      return Effect.orElseSucceed(toImage("", Buffer.from(resource.blob, "base64")), () =>
+        text(`${placeOf(resource.uri)} (binary)`),
+      )
+    }
+    default:
+      return new ToolError({ message: "Peri takes no audio." })
+  }
+}
+
+export const contentOf = (blocks: ReadonlyArray<Acp.ContentBlock>) =>
+  Effect.mapError(Effect.forEach(blocks, blockOf), ({ message }) => new Acp.RequestError(-32602, message))
+
+const STOPS: Record<Exclude<Outcome["reason"], "failed">, Acp.StopReason> = {
+  completed: "end_turn",
+  cancelled: "cancelled",
+  max_tokens: "max_tokens",
+  max_turns: "max_turn_requests",
+  max_budget: "max_turn_requests",
+  refusal: "refusal",
+  halted: "refusal",
+}
+
+export const authRequired = (message: string) => new Acp.RequestError(Acp.RequestError.authRequired().code, message)
+
+export const responseTo = ({
+  reason,
+  message = "",
+  error,
+}: Outcome): Effect.Effect<Acp.PromptResponse, Acp.RequestError> => {
+  if (reason !== "failed") return Effect.succeed({ stopReason: STOPS[reason] })
+  return Effect.fail(
+    error?.reason === "auth" || error?.reason === "unconfigured"
+      ? authRequired(message)
+      : new Acp.RequestError(-32603, message, error),
+  )
+}

@@ -1,0 +1,235 @@
+/** `peri mcp`. */
+
+import { join } from "node:path"
+import { Args, Command, Options } from "@effect/cli"
+import { Effect, Layer, Option } from "effect"
+import type { Finding } from "../../core/middleware.ts"
+import { openPage } from "../../layers/browser.ts"
+import * as Disk from "../../layers/disk.ts"
+import { Environment } from "../../layers/environment.ts"
+import { resolveServers } from "../../layers/mcp/config.ts"
+import { credentialsFor } from "../../layers/mcp/credentials.ts"
+import type { Server } from "../../layers/mcp/server.ts"
+import { attachAll, statusLine } from "../../layers/mcp/session-servers.ts"
+import { declarations } from "../../layers/mcp/sources.ts"
+import * as Plugins from "../../layers/plugins/plugins.ts"
+import { SessionOptions } from "../../layers/session-options.ts"
+import { editJson, editSetting, type JsonObject, objectAt } from "../../layers/settings/edit.ts"
+import * as Settings from "../../layers/settings/settings.ts"
+import { describeWithheld } from "../../layers/settings/settings.ts"
+import * as Trust from "../../layers/settings/trust.ts"
+import * as Host from "../../middlewares/host.ts"
+import { Exit, printJson, printLine, report, usageError } from "../stdio.ts"
+import { optionsOf, type SessionFlags, sessionFlags } from "./flags.ts"
+import { findingLines } from "./inspect.ts"
+import { LaunchFolder } from "./launch.ts"
+import { sessionOptions } from "./session-flags.ts"
+import { described, subcommand } from "./subcommand.ts"
+
+const name = Args.text({ name: "name" })
+const json = Options.boolean("json")
+const flags = optionsOf(sessionFlags)
+const optional = (long: string, description: string) =>
+  Options.text(long).pipe(Options.withDescription(description), Options.optional)
+const scope = Options.choice("scope", ["user", "local", "project"]).pipe(
+  Options.withAlias("s"),
+  Options.withDescription(
+    "user (the default) is ~/.peri/settings.json; project is .mcp.json; local is .claude/settings.local.json",
+  ),
+  Options.optional,
+)
+
+const filesByScope = Effect.zipWith(Environment, LaunchFolder, ({ periHome }, cwd) => ({
+  user: join(periHome, "settings.json"),
+  project: join(cwd, ".mcp.json"),
+  local: join(Trust.subjectOf(cwd), ".claude", "settings.local.json"),
+}))
+
+/** `.mcp.json` may hold its servers with no wrapper around them. */
+const editServers = (path: string, change: (servers: JsonObject) => JsonObject) =>
+  path.endsWith(".mcp.json")
+    ? editJson(path, (json) =>
+        "mcpServers" in json
+          ? { ...json, mcpServers: change(objectAt(json.mcpServers)) }
+          : { mcpServers: change(json) },
+      )
+    : editSetting(path, "mcpServers", (servers) => change(objectAt(servers)))
+
+const pairs = (flag: string, separator: string, given: ReadonlyArray<string>) =>
+  Effect.forEach(given, (pair) => {
+    const at = pair.indexOf(separator)
+    return at > 0
+      ? Effect.succeed([pair.slice(0, at).trim(), pair.slice(at + 1).trim()])
+      : usageError(`${flag} takes NAME${separator}value.`)
+  }).pipe(
+    Effect.map((entries): JsonObject | undefined => (entries.length > 0 ? Object.fromEntries(entries) : undefined)),
+  )
+
+/** `program` is what followed `--`, which the parser must not see. */
+const add = (program: ReadonlyArray<string>) =>
+  Command.make(
+    "add",
+    {
+      transport: Options.choice("transport", ["stdio", "http", "sse"]).pipe(Options.withAlias("t"), Options.optional),
+      scope,
+      env: Options.text("env").pipe(Options.withAlias("e"), Options.repeated),
+      header: Options.text("header").pipe(Options.withAlias("H"), Options.repeated),
+      clientId: optional("client-id", "An OAuth client that is already registered"),
+      name,
+      words: Args.repeated(Args.text({ name: "url, or -- command" })),
+    },
+    (given) =>
+      Effect.gen(function* () {
+        const [target, ...args] = [...given.words, ...program]
+        if (target === undefined) return yield* usageError("Give a URL, or -- and a command.")
+        const isUrl = /^https?:\/\//.test(target)
+        const type = Option.getOrElse(given.transport, () => (isUrl ? "http" : "stdio"))
+        if (type !== "stdio" && (!isUrl || args.length > 0))
+          return yield* usageError("Give one URL that starts with http:// or https://.")
+        const oauth = Option.getOrUndefined(Option.map(given.clientId, (clientId) => ({ clientId })))
+        const entry =
+          type === "stdio"
+            ? { type, command: target, args, env: yield* pairs("--env", "=", given.env) }
+            : { type, url: target, headers: yield* pairs("--header", ":", given.header), oauth }
+        const path = (yield* filesByScope)[Option.getOrElse(given.scope, () => "user" as const)]
+        yield* editServers(path, (servers) => ({ ...servers, [given.name]: entry }))
+        yield* printLine(`Added ${given.name} to ${path}.`)
+      }),
+  )
+
+const remove = Command.make("remove", { scope, name }, (given) =>
+  Effect.gen(function* () {
+    const files = Object.entries(yield* filesByScope).filter(
+      ([own]) => Option.getOrElse(given.scope, () => own) === own,
+    )
+    const holders = yield* Effect.filter(files, ([, path]) =>
+      Effect.map(Disk.readJson(path), (json) => {
+        const { mcpServers, config } = objectAt(json)
+        return Object.hasOwn(
+          objectAt(objectAt(config).mcpServers ?? mcpServers ?? (path.endsWith(".mcp.json") && json)),
+          given.name,
+        )
+      }),
+    )
+    if (holders.length === 0)
+      return yield* new Exit({
+        code: 1,
+        message: `There is no server ${given.name} in ${files.map(([, path]) => path).join(" or ")}.`,
+      })
+    for (const [, path] of holders) {
+      yield* editServers(path, ({ [given.name]: _, ...others }) => others)
+      yield* printLine(`Removed ${given.name} from ${path}.`)
+    }
+  }),
+)
+
+/** Connects to the configured servers, or to one, with no session around them. */
+const withServers = <A, E, R>(
+  given: SessionFlags,
+  only: string | undefined,
+  use: (servers: ReadonlyArray<Server>, findings: ReadonlyArray<Finding>) => Effect.Effect<A, E, R>,
+) =>
+  Effect.gen(function* () {
+    const options = { ...(yield* sessionOptions(given, yield* LaunchFolder)), inspecting: true }
+    const services = Plugins.layer.pipe(
+      Layer.provideMerge(Settings.layer),
+      Layer.provideMerge(Layer.succeed(SessionOptions, options)),
+      Layer.merge(Host.layer({ persist: false })),
+    )
+    return yield* Effect.gen(function* () {
+      const { all, disabled } = yield* declarations
+      const { servers, findings } = yield* resolveServers(all, disabled)
+      const specs = servers.filter(({ name }) => name === (only ?? name))
+      const { withheld } = yield* Settings.Settings
+      if (withheld.length > 0)
+        yield* report(
+          `peri: This folder is not trusted, so Peri skipped ${describeWithheld(withheld).join("; ")}. Run peri trust.`,
+        )
+      if (only !== undefined && specs.length === 0)
+        return yield* new Exit({ code: 1, message: `There is no MCP server ${only}. See peri mcp list.` })
+      const quiet = () => Effect.void
+      return yield* use(
+        yield* attachAll(specs, [options.cwd], () => Effect.succeed(undefined), {
+          changed: quiet,
+          resourceUpdated: quiet,
+        }),
+        findings,
+      )
+    }).pipe(Effect.scoped, Effect.provide(services))
+  })
+
+/** Without `env`, headers or the URL's query, where secrets are kept. */
+const factsOf = ({ spec: { name, source, path, transport }, state }: Server) => ({
+  name,
+  source,
+  path,
+  type: transport.type,
+  target: "url" in transport ? URL.parse(transport.url)?.origin : "command" in transport ? transport.command : "",
+  status: state().status,
+  problem: state().problem,
+  tools: state().tools.map((tool) => tool.name),
+  prompts: state().prompts.map((prompt) => prompt.name),
+})
+
+const show =
+  (asJson: boolean, linesOf: (server: Server) => string) =>
+  (servers: ReadonlyArray<Server>, findings: ReadonlyArray<Finding>) =>
+    Effect.zipRight(
+      Effect.forEach(servers, ({ settled }) => settled),
+      Effect.suspend(() =>
+        asJson
+          ? printJson({ servers: servers.map(factsOf), findings })
+          : printLine([...servers.map(linesOf), ...findingLines(findings)].join("\n") || "There are no MCP servers."),
+      ),
+    )
+
+const details = (server: Server) =>
+  Object.entries(factsOf(server))
+    .flatMap(([key, value]) => (value?.length ? [`${key}: ${[value].flat().join(", ")}`] : []))
+    .join("\n")
+
+const login = (server: Server) =>
+  Effect.gen(function* () {
+    const { variables } = yield* Environment
+    yield* server.login((url) => Effect.zipRight(report(`Log in at ${url}`), openPage(url, variables)))
+    yield* printLine(statusLine(server))
+  })
+
+const logout = ({ spec: { name, transport } }: Server) =>
+  Effect.gen(function* () {
+    if ("url" in transport) yield* credentialsFor((yield* Environment).periHome, transport.url).update(() => undefined)
+    yield* printLine(`Logged out of ${name}.`)
+  })
+
+export const command = (program: ReadonlyArray<string> = []) =>
+  Command.make("mcp").pipe(
+    Command.withSubcommands([
+      described("Add a server", add(program)),
+      described(
+        "Connect to each server, and show its status",
+        Command.make("list", { json, flags }, ({ json, flags }) =>
+          withServers(flags, undefined, show(json, statusLine)),
+        ),
+      ),
+      described(
+        "Show one server and its tools",
+        Command.make("get", { json, flags, name }, ({ json, flags, name }) =>
+          withServers(flags, name, show(json, details)),
+        ),
+      ),
+      described("Remove a server", remove),
+      described(
+        "Log in to a server with OAuth",
+        Command.make("login", { flags, name }, ({ flags, name }) => withServers(flags, name, Effect.forEach(login))),
+      ),
+      described(
+        "Forget a server's tokens",
+        Command.make("logout", { flags, name }, ({ flags, name }) => withServers(flags, name, Effect.forEach(logout))),
+      ),
+    ]),
+  )
+
+export const run = (argv: ReadonlyArray<string>) => {
+  const at = argv.includes("--") ? argv.indexOf("--") : argv.length
+  return subcommand(command(argv.slice(at + 1)))(argv.slice(0, at))
+}

@@ -1,0 +1,11 @@
+/** Runs one slash command in a session of its own, and prints what it says. */
+import { Effect } from "effect"
+import type { Options } from "../../layers/session-options.ts"
+import * as Host from "../../middlewares/host.ts"
+import { print } from "../print/print.ts"
+
+export const runCommand = (options: Options, host: Host.HostOptions, line: string) =>
+  Effect.provide(
+    print(options, { prompt: line, input: "none", output: "text", partialMessages: false, verbose: true }),
+    Host.layer(host),
+  )

@@ -1,0 +1,181 @@
+/** The terminal UI: a client of one session actor after another. */
+
+import { writeSync } from "node:fs"
+import { join, relative } from "node:path"
+import { Deferred, Effect, Either, FiberMap, Queue } from "effect"
+import type { Published } from "../../core/events.ts"
+import { Command } from "../../core/session.ts"
+import { StoreError } from "../../core/thread-store.ts"
+import type { Failure } from "../../core/tool.ts"
+import { isWithin } from "../../layers/disk.ts"
+import { Environment, VERSION } from "../../layers/environment.ts"
+import type { Options } from "../../layers/session-options.ts"
+import { Inline, ThemeSetting } from "../../layers/settings/interface.ts"
+import { describeWithheld } from "../../layers/settings/settings.ts"
+import { ownSetting } from "../../layers/settings/sources.ts"
+import * as Trust from "../../layers/settings/trust.ts"
+import type { OpenSession } from "../../middlewares/assembly.ts"
+import { Sessions } from "../../middlewares/sessions.ts"
+import type { Next } from "./commands.ts"
+import { pickThread } from "./commands.ts"
+import { historyOf } from "./history.ts"
+import { bindInput } from "./input.ts"
+import { answerTo, askForTrust } from "./requests.ts"
+import type { Screen } from "./screen.ts"
+import { openScreen, pick } from "./screen.ts"
+import { setUp } from "./setup.ts"
+import { customStatus, standingOf } from "./standing.ts"
+import { clean } from "./text.ts"
+import * as View from "./view.ts"
+
+export interface Launch {
+  readonly prompt: string
+  readonly inline: boolean
+  readonly persists: boolean
+  /** `--resume` with no id. */
+  readonly picksThread: boolean
+}
+
+const CHANGES_STANDING: ReadonlyArray<Published["_tag"]> = [
+  "ControlsChanged",
+  "InventoryChanged",
+  "Compacted",
+  "Spent",
+  "TurnEnded",
+  "Rewound",
+]
+
+const greeting = (cwd: string, home: string): View.Item => ({
+  kind: "output",
+  text: `**Peri** ${VERSION} in \`${isWithin(home, cwd) ? join("~", relative(home, cwd)) : cwd}\``,
+})
+
+/** Shows a session's events, and puts its questions to the user. */
+const follow = (
+  screen: Screen,
+  session: OpenSession,
+  events: Effect.Effect<Published>,
+  showHistory: Effect.Effect<void, Failure>,
+) =>
+  Effect.gen(function* () {
+    const questions = yield* FiberMap.make<string>()
+    const refresh = Effect.suspend(() =>
+      Effect.map(standingOf(session, screen.standing()?.custom ?? ""), screen.setStanding),
+    )
+    const custom = yield* customStatus(session)
+    const stale = yield* Queue.dropping<void>(1)
+    if (custom) {
+      const redraw = Effect.flatMap(custom, (text) => Effect.map(standingOf(session, text), screen.setStanding))
+      yield* Effect.forkScoped(Effect.forever(Effect.all([redraw, Effect.sleep(300), stale.take])))
+    }
+    while (true) {
+      const event = yield* events
+      screen.update((view) => View.reduce(view, event, Date.now()))
+      if (CHANGES_STANDING.includes(event._tag)) yield* Effect.zipRight(refresh, stale.offer())
+      if (event._tag === "Asked") {
+        const asking = screen.oneDialog(answerTo(screen, event.request, event.source, session.settings.variables))
+        yield* FiberMap.run(
+          questions,
+          event.id,
+          Effect.flatMap(asking, (answer) => session.send(Command.Answer({ id: event.id, answer }))),
+        )
+      }
+      if (event._tag === "Settled") yield* FiberMap.remove(questions, event.id)
+      if (event._tag === "Rewound") yield* Effect.map(showHistory, () => screen.editor.setText(clean(event.draft)))
+    }
+  })
+
+export const runTui = (given: Options, launch: Launch) =>
+  Effect.gen(function* () {
+    const { variables, home, periHome } = yield* Environment
+    const sessions = yield* Sessions
+    const { cwd } = given
+    const inline = launch.inline || (yield* ownSetting(Inline, cwd, given.settings))?.value === true
+    const theme = variables.NO_COLOR
+      ? "none"
+      : ((yield* ownSetting(ThemeSetting, cwd, given.settings))?.value ?? "auto")
+    const screen = yield* openScreen(inline, theme)
+    screen.editor.disableSubmit = true
+    for (const text of yield* historyOf(periHome, cwd).read) screen.editor.addToHistory(clean(text))
+
+    const { resume, fork, sessionId, ...lasting } = given
+    let base: Options = { ...lasting, attended: true }
+    let firstPrompt = launch.prompt
+    let mayAskForTrust = true
+    let storedId: string | undefined
+    // At exit, so that it is the last line even after a crash.
+    process.once(
+      "exit",
+      () => storedId && launch.persists && Either.try(() => writeSync(1, `Resume with: peri -r ${storedId}\n`)),
+    )
+
+    const attend = (thread: Partial<Options>) =>
+      Effect.gen(function* () {
+        const session = yield* sessions.open({ ...base, ...thread })
+        const { id, settings } = session
+        const sameThread = Effect.sync((): Next => (storedId === id ? { resume: { id } } : thread))
+        screen.setStanding(yield* standingOf(session, ""))
+
+        if (mayAskForTrust && settings.withheld.length > 0) {
+          mayAskForTrust = false
+          const choice = yield* askForTrust(screen, Trust.subjectOf(cwd), describeWithheld(settings.withheld))
+          if (choice === "always") yield* Trust.grant(cwd)
+          if (choice === "always" || choice === "once") {
+            base = { ...base, trust: true }
+            return thread
+          }
+        }
+        const info = yield* session.describe
+        if (info.modelProblem) {
+          yield* screen.say("info", info.modelProblem)
+          if (yield* setUp(screen, cwd)) return thread
+        }
+
+        const showHistory = Effect.map(session.replay, (replay) =>
+          screen.begin([greeting(cwd, home), ...View.replayed(replay)]),
+        )
+        screen.update(() => View.empty)
+        yield* showHistory
+        storedId = thread.resume && !thread.fork ? id : undefined
+        const events = Effect.map(session.events.take, (event) => {
+          if (event._tag === "MessageAdded") storedId = id
+          return event
+        })
+
+        const next = yield* Deferred.make<Next>()
+        const leave = (to: Next) => Effect.asVoid(Deferred.succeed(next, to))
+        const { submit } = yield* bindInput(
+          { screen, session, leave, reopen: Effect.flatMap(sameThread, leave) },
+          info.controls.mode,
+        )
+        if (firstPrompt) submit(firstPrompt)
+        firstPrompt = ""
+        const outcome = yield* Effect.raceFirst(next, Effect.scoped(follow(screen, session, events, showHistory)))
+        // /clear and /resume keep what the user has chosen.
+        const { mode: permissionMode, model, effort } = (yield* session.describe).controls
+        base = { ...base, permissionMode, model, effort }
+        return outcome
+      }).pipe(Effect.scoped)
+
+    /** A thread that cannot be opened ends a start-up, but not a sitting that is under way. */
+    const recover = (error: Failure, thread: Partial<Options>, isFirst: boolean): Effect.Effect<Next, Failure> => {
+      const back = storedId ? { resume: { id: storedId } } : {}
+      if (!(error instanceof StoreError) || (isFirst && error.reason !== "busy") || !thread.resume)
+        return Effect.fail(error)
+      const choices = [
+        ...(error.reason === "busy" ? [{ value: { ...thread, fork: true }, label: "Go on in a copy" }] : []),
+        { value: {}, label: "Start a new thread" },
+      ]
+      return Effect.map(
+        pick<Next>(screen, { title: error.message }, choices),
+        (choice) => choice ?? (isFirst ? undefined : back),
+      )
+    }
+
+    const picked = launch.picksThread ? yield* pickThread(screen, cwd) : undefined
+    let next: Next = { resume: picked ? { id: picked } : resume, fork, sessionId }
+    for (let isFirst = true; next; isFirst = false) {
+      const thread: Partial<Options> = next
+      next = yield* Effect.catchAll(attend(thread), (error) => recover(error, thread, isFirst))
+    }
+  }).pipe(Effect.scoped)

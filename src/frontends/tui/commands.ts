@@ -1,0 +1,172 @@
+/** The commands that belong to the terminal itself. All others are the session's. */
+
+import { join } from "node:path"
+import { Effect } from "effect"
+import { Effort } from "../../core/model.ts"
+import type { SessionInfo } from "../../core/session.ts"
+import { Command } from "../../core/session.ts"
+import type { CommandInfo } from "../../core/slash-command.ts"
+import { ThreadStore } from "../../core/thread-store.ts"
+import type { Failure } from "../../core/tool.ts"
+import { shorten } from "../../core/unicode.ts"
+import { Environment } from "../../layers/environment.ts"
+import type { Http } from "../../layers/http/http.ts"
+import type { Processes } from "../../layers/processes/processes.ts"
+import type { Options } from "../../layers/session-options.ts"
+import { editSetting } from "../../layers/settings/edit.ts"
+import type { OpenSession } from "../../middlewares/assembly.ts"
+import type { Screen } from "./screen.ts"
+import { pick } from "./screen.ts"
+import { setUp } from "./setup.ts"
+import { THEMES, themeNamed } from "./theme.ts"
+
+/** The session to open in place of this one; nothing to exit. */
+export type Next = Partial<Options> | undefined
+
+export interface Desk {
+  readonly screen: Screen
+  readonly session: OpenSession
+  readonly leave: (next: Next) => Effect.Effect<void>
+  /** Leaves for a new session on the same thread. */
+  readonly reopen: Effect.Effect<void>
+}
+
+export type Services = Environment | ThreadStore | Processes | Http
+
+interface LocalCommand extends CommandInfo {
+  readonly aliases?: ReadonlyArray<string>
+  readonly run: (desk: Desk, args: string) => Effect.Effect<unknown, Failure, Services>
+}
+
+export const KEYS = `| Key | |
+|---|---|
+| Enter | Send; during a turn, steer it |
+| Shift+Enter, Ctrl+J | New line |
+| Up, Down | Earlier prompts |
+| / @ ! | Commands, files, a shell command |
+| Esc | Interrupt |
+| Esc Esc | Rewind |
+| Shift+Tab | Next permission mode |
+| Ctrl+O | Expand thinking and output |
+| PgUp, PgDn, Ctrl+F | Scroll, search (full screen) |
+| Ctrl+G | Write the prompt in $EDITOR |
+| Ctrl+V | Attach the clipboard's image |
+| Ctrl+C | Clear, then interrupt, then exit |
+| Ctrl+Z | Suspend |`
+
+const ago = (time: number) => {
+  const minutes = Math.round((Date.now() - time) / 60_000)
+  return minutes < 60
+    ? `${minutes} min ago`
+    : minutes < 48 * 60
+      ? `${Math.round(minutes / 60)} h ago`
+      : `${Math.round(minutes / 1440)} days ago`
+}
+
+export const pickThread = (screen: Screen, cwd: string, except?: string) =>
+  Effect.gen(function* () {
+    const threads = (yield* (yield* ThreadStore).list({ cwd, limit: 2000 })).filter(({ id }) => id !== except)
+    if (threads.length === 0)
+      return yield* Effect.as(screen.say("info", "There is no other thread in this folder."), undefined)
+    const choices = threads.map(({ id, title, updatedAt }) => ({
+      value: id,
+      label: shorten(title, 60) || id,
+      note: ago(updatedAt),
+    }))
+    return yield* screen.oneDialog(pick(screen, { title: "Resume a thread", searchable: true }, choices))
+  })
+
+const named = (screen: Screen, title: string, names: ReadonlyArray<string>, current?: string) =>
+  screen.oneDialog(
+    pick(
+      screen,
+      { title },
+      names.map((name) => ({ value: name, label: name, note: name === current ? "current" : "" })),
+    ),
+  )
+
+export const localCommands: ReadonlyArray<LocalCommand> = [
+  {
+    name: "help",
+    description: "List the commands and keys",
+    run: ({ screen, session }) =>
+      Effect.flatMap(session.describe, (info) => {
+        const lines = allCommands(info).map(({ name, description }) => `- \`/${name}\` ${shorten(description, 80)}`)
+        return screen.say("output", `${KEYS}\n\n${lines.join("\n")}`)
+      }),
+  },
+  {
+    name: "model",
+    description: "Choose the model",
+    argumentHint: "[name]",
+    run: ({ screen, session }, args) =>
+      Effect.gen(function* () {
+        const { modelNames, controls } = yield* session.describe
+        const model =
+          args || (yield* named(screen, "Choose a model (or type /model and any id)", modelNames, controls.model))
+        if (model)
+          yield* Effect.zipRight(
+            session.send(Command.Configure({ change: { model } })),
+            screen.say("info", `The model is now ${model}.`),
+          )
+      }),
+  },
+  {
+    name: "effort",
+    description: "Choose how hard the model thinks",
+    run: ({ screen, session }, args) =>
+      Effect.gen(function* () {
+        const chosen = Effort.literals.some((level) => level === args)
+          ? args
+          : yield* named(
+              screen,
+              "How hard should it think?",
+              Effort.literals,
+              (yield* session.describe).controls.effort,
+            )
+        const effort = Effort.literals.find((level) => level === chosen)
+        if (effort)
+          yield* Effect.zipRight(
+            session.send(Command.Configure({ change: { effort } })),
+            screen.say("info", `The effort is now ${effort}.`),
+          )
+      }),
+  },
+  {
+    name: "login",
+    description: "Set up a provider, key and model",
+    run: ({ screen, session, reopen }) => Effect.whenEffect(reopen, screen.oneDialog(setUp(screen, session.cwd))),
+  },
+  {
+    name: "resume",
+    description: "Go on with an earlier thread",
+    argumentHint: "[id]",
+    run: ({ screen, session, leave }, args) =>
+      Effect.flatMap(args ? Effect.succeed(args) : pickThread(screen, session.cwd, session.id), (id) =>
+        id ? leave({ resume: { id } }) : Effect.void,
+      ),
+  },
+  {
+    name: "clear",
+    aliases: ["new", "reset"],
+    description: "Start a new thread",
+    run: ({ leave }) => leave({ cleared: true }),
+  },
+  {
+    name: "theme",
+    description: "Choose the colours",
+    run: ({ screen }, args) =>
+      Effect.gen(function* () {
+        const name = THEMES.find((known) => known === args) ?? (yield* named(screen, "Choose the colours", THEMES))
+        if (!name) return
+        screen.restyle({ theme: themeNamed(name) })
+        yield* editSetting(join((yield* Environment).periHome, "settings.json"), "theme", () => name)
+      }),
+  },
+  { name: "exit", aliases: ["quit"], description: "Leave Peri", run: ({ leave }) => leave(undefined) },
+]
+
+export const allCommands = ({ commands }: Pick<SessionInfo, "commands">): ReadonlyArray<CommandInfo> => [
+  ...localCommands,
+  ...commands.filter(({ name }) => !localCommands.some((own) => own.name === name)),
+]

@@ -1,0 +1,68 @@
+/** Completes `/commands` and `@files`. */
+
+import { type AutocompleteProvider, fuzzyFilter } from "@earendil-works/pi-tui"
+import { Effect, FiberSet } from "effect"
+import type { CommandInfo } from "../../core/slash-command.ts"
+import type { Variables } from "../../layers/environment.ts"
+import { ripgrep } from "../../layers/files/ripgrep.ts"
+import type { Processes } from "../../layers/processes/processes.ts"
+import { clean } from "./text.ts"
+
+const MAX_FILES = 200_000
+const MAX_SUGGESTIONS = 30
+const FRESH_FOR = "10 seconds"
+
+export const makeCompletion = (cwd: string, env: Variables, commands: () => ReadonlyArray<CommandInfo>) =>
+  Effect.gen(function* () {
+    const run = yield* FiberSet.makeRuntimePromise<Processes>()
+    const scan = Effect.suspend(() => {
+      const found: Array<string> = []
+      return Effect.as(
+        Effect.ignore(
+          ripgrep(
+            { args: ["--files"], path: ".", cwd, env, separator: "\0" },
+            (path) => found.push(path.slice(2)) < MAX_FILES,
+          ),
+        ),
+        found,
+      )
+    })
+    const files = yield* Effect.cachedWithTTL(scan, FRESH_FOR)
+
+    const matchingFiles = async (query: string) => {
+      const all = await run(files).catch(() => [])
+      // A plain substring is found far faster, and is usually what was meant.
+      const plain = all.filter((path) => path.toLowerCase().includes(query.toLowerCase()))
+      const found =
+        plain.length > 0 ? plain.sort((a, b) => a.length - b.length) : fuzzyFilter(all.slice(0, 20_000), query, String)
+      return found
+        .slice(0, MAX_SUGGESTIONS)
+        .map((path) => ({ value: /\s/.test(path) ? `@"${clean(path)}"` : `@${clean(path)}`, label: clean(path) }))
+    }
+
+    const matchingCommands = (query: string) =>
+      fuzzyFilter([...commands()], query, ({ name }) => name).map(({ name, description, argumentHint }) => ({
+        value: `/${clean(name)}`,
+        label: `/${clean(name)}`,
+        description: clean([argumentHint, description].filter(Boolean).join("  ")).replace(/\s*\n\s*/g, " "),
+      }))
+
+    return {
+      triggerCharacters: ["@"],
+      getSuggestions: async (lines, line, column) => {
+        const before = lines[line]?.slice(0, column) ?? ""
+        const prefix = (line === 0 && /^\/[^\s/]*$/.exec(before)?.[0]) || /(?<=^|\s)@\S*$/.exec(before)?.[0]
+        const items = !prefix
+          ? []
+          : prefix.startsWith("/")
+            ? matchingCommands(prefix.slice(1))
+            : await matchingFiles(prefix.slice(1))
+        return prefix && items.length > 0 ? { prefix, items } : null
+      },
+      applyCompletion: (lines, cursorLine, column, { value }) => {
+        const line = lines[cursorLine] ?? ""
+        const start = `${line.slice(0, column).replace(/\S*$/, "")}${value} `
+        return { lines: lines.with(cursorLine, start + line.slice(column)), cursorLine, cursorCol: start.length }
+      },
+    } satisfies AutocompleteProvider
+  })

@@ -1,0 +1,49 @@
+/** A change to a file, as numbered and coloured lines. */
+import type { FileChange } from "../../core/tool.ts"
+import { shorten } from "../../core/unicode.ts"
+import { hunksOf } from "../../layers/files/diff.ts"
+import type { Lines } from "./text.ts"
+import { clean, hang, wrap } from "./text.ts"
+import type { Theme } from "./theme.ts"
+
+export interface Hunk {
+  readonly oldStart: number
+  readonly newStart: number
+  readonly lines: Lines
+}
+
+const KEPT_LINES = 400
+
+/** As much of a change as the transcript keeps. */
+export const shownHunks = (change: FileChange): ReadonlyArray<Hunk> => {
+  let room = KEPT_LINES
+  return hunksOf(change).flatMap(({ oldStart, newStart, lines }) => {
+    const kept = lines.slice(0, Math.max(0, room)).map((line) => shorten(line, 500))
+    room -= lines.length
+    return kept.length > 0 ? [{ oldStart, newStart, lines: kept }] : []
+  })
+}
+
+export const diffLines = (hunks: ReadonlyArray<Hunk>, width: number, theme: Theme): Lines => {
+  const digits = String(
+    hunks.reduce(
+      (last, { oldStart, newStart, lines }) => Math.max(last, oldStart + lines.length, newStart + lines.length),
+      0,
+    ),
+  ).length
+  return hunks.flatMap(({ oldStart, newStart, lines }, at) => {
+    let [before, after] = [oldStart, newStart]
+    const rows = lines
+      .filter((line) => !line.startsWith("\\"))
+      .flatMap((line) => {
+        const sign = line[0] ?? " "
+        const number = sign === "-" ? before : after
+        before += Number(sign !== "+")
+        after += Number(sign !== "-")
+        const paint = sign === "+" ? theme.good : sign === "-" ? theme.bad : theme.dim
+        const pieces = wrap(clean(line.slice(1).replace(/\r$/, "")), width - digits - 3).map(paint)
+        return hang(`${theme.dim(String(number).padStart(digits))} ${paint(sign)} `, " ".repeat(digits + 3), pieces)
+      })
+    return at > 0 ? [theme.dim("⋮".padStart(digits)), ...rows] : rows
+  })
+}

@@ -1,0 +1,42 @@
+/** `~/.peri/history.jsonl`: what the user has typed, by folder. Losing it costs nothing, so it never fails. */
+
+import { appendFileSync, mkdirSync } from "node:fs"
+import { join } from "node:path"
+import { Effect, Option } from "effect"
+import * as Schema from "effect/Schema"
+import * as Disk from "../../layers/disk.ts"
+
+const Line = Schema.parseJson(Schema.Struct({ version: Schema.Literal(1), cwd: Schema.String, text: Schema.String }))
+
+const MAX_BYTES = 1024 * 1024
+const MAX_TEXT = 10_000
+const RECALLED = 100
+
+export const historyOf = (periHome: string, cwd: string) => {
+  const path = join(periHome, "history.jsonl")
+  const lines = Effect.map(Disk.readText(path), (text = "") => text.split("\n"))
+  return {
+    read: lines.pipe(
+      Effect.map((all) =>
+        all
+          .filter((line) => line.includes(JSON.stringify(cwd)))
+          .slice(-RECALLED)
+          .flatMap((line) => Option.toArray(Schema.decodeOption(Line)(line)))
+          .map(({ text }) => text),
+      ),
+      Effect.orElseSucceed(() => []),
+    ),
+    add: (text: string) =>
+      Effect.gen(function* () {
+        if (text.length > MAX_TEXT) return
+        if ((Disk.stat(path)?.size ?? 0) > MAX_BYTES)
+          yield* Effect.flatMap(lines, (all) =>
+            Disk.writeAtomically(path, all.slice(Math.floor(all.length / 2)).join("\n")),
+          )
+        yield* Disk.attempt(path, () => {
+          mkdirSync(periHome, { recursive: true, mode: 0o700 })
+          appendFileSync(path, `${JSON.stringify({ version: 1, cwd, text })}\n`, { mode: 0o600 })
+        })
+      }).pipe(Effect.ignore),
+  }
+}

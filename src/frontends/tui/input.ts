@@ -1,0 +1,138 @@
+/** What keys and submitted lines do. */
+
+import { isKeyRelease, matchesKey } from "@earendil-works/pi-tui"
+import { Effect, FiberSet } from "effect"
+import type { PermissionMode } from "../../core/controls.ts"
+import type { Image } from "../../core/message.ts"
+import { text } from "../../core/message.ts"
+import { Command } from "../../core/session.ts"
+import * as SlashCommand from "../../core/slash-command.ts"
+import type { Failure } from "../../core/tool.ts"
+import { Environment } from "../../layers/environment.ts"
+import type { Desk, Services } from "./commands.ts"
+import { allCommands, KEYS, localCommands } from "./commands.ts"
+import { makeCompletion } from "./completion.ts"
+import { historyOf } from "./history.ts"
+import { clipboardImage, droppedImage, editOutside, suspend } from "./outside.ts"
+import * as View from "./view.ts"
+
+const DOUBLE_ESCAPE_MS = 600
+const DOUBLE_INTERRUPT_MS = 2000
+const PASTE_START = "\x1b[200~"
+const PASTE_END = "\x1b[201~"
+
+export const bindInput = (desk: Desk, startingMode: PermissionMode) =>
+  Effect.gen(function* () {
+    const { screen, session, leave } = desk
+    const { editor, tui } = screen
+    const { variables } = session.settings
+    const history = historyOf((yield* Environment).periHome, session.cwd)
+    const fork = yield* FiberSet.makeRuntime<Services>()
+    const act = (action: Effect.Effect<unknown, Failure, Services>) =>
+      void fork(Effect.catchAll(action, ({ message }) => screen.say("error", message)))
+    const images = new Map<string, Image>()
+    const pressed = { escape: 0, interrupt: 0 }
+    const isBusy = () => screen.view().busySince !== undefined
+
+    const submit = (typed: string) =>
+      Effect.gen(function* () {
+        const wanted = SlashCommand.parse(typed)
+        const local = localCommands.find(({ name, aliases = [] }) => wanted && [name, ...aliases].includes(wanted.name))
+        if (local) return yield* local.run(desk, wanted?.args ?? "")
+        const attached = [...images].flatMap(([label, image]) => (typed.includes(label) ? [image] : []))
+        images.clear()
+        screen.update((view) => View.submitted(view, typed))
+        if ("scrollToBottom" in tui) tui.scrollToBottom()
+        yield* session.send(Command.Prompt({ content: [text(typed.replace(/^!\s*/, "/shell ")), ...attached] }))
+      })
+
+    const attach = (image: Effect.Effect<Image, Failure, Services>) =>
+      Effect.map(image, (block) => {
+        const label = `[image ${images.size + 1}]`
+        images.set(label, block)
+        editor.insertTextAtCursor(`${label} `)
+        tui.requestRender()
+      })
+
+    const nextMode = Effect.flatMap(session.describe, ({ controls }) => {
+      const cycle: ReadonlyArray<PermissionMode> = [
+        ...new Set(["default", "acceptEdits", "plan", startingMode] as const),
+      ]
+      return session.send(
+        Command.Configure({ change: { mode: cycle[(cycle.indexOf(controls.mode) + 1) % cycle.length] ?? "default" } }),
+      )
+    })
+    const isRepeated = (key: keyof typeof pressed, withinMs: number) => {
+      const repeated = Date.now() - pressed[key] < withinMs
+      pressed[key] = repeated ? 0 : Date.now()
+      return repeated
+    }
+    const cancel = session.send(Command.Cancel())
+
+    const actionFor = (data: string): Effect.Effect<unknown, Failure, Services> | undefined => {
+      const draft = editor.getText()
+      if (matchesKey(data, "ctrl+z")) return screen.lend(suspend)
+      if (matchesKey(data, "shift+tab")) return nextMode
+      if (matchesKey(data, "ctrl+o")) return Effect.sync(() => screen.restyle({ expanded: !screen.look().expanded }))
+      if (!screen.isTyping()) return undefined
+      if (matchesKey(data, "escape") && !editor.isShowingAutocomplete()) {
+        if (isBusy()) return cancel
+        return isRepeated("escape", DOUBLE_ESCAPE_MS) && draft === ""
+          ? session.send(Command.Prompt({ content: [text("/rewind")] }))
+          : Effect.void
+      }
+      if (matchesKey(data, "ctrl+c")) {
+        if (draft !== "")
+          return Effect.sync(() => [
+            editor.addToHistory(editor.getExpandedText()),
+            editor.setText(""),
+            tui.requestRender(),
+          ])
+        if (isBusy()) return cancel
+        return isRepeated("interrupt", DOUBLE_INTERRUPT_MS)
+          ? leave(undefined)
+          : Effect.sync(() => screen.flash("ctrl+c again to exit"))
+      }
+      if (matchesKey(data, "ctrl+d") && draft === "") return leave(undefined)
+      if (matchesKey(data, "ctrl+v")) return attach(clipboardImage(session.cwd, variables))
+      if (matchesKey(data, "ctrl+g"))
+        return screen.lend(
+          Effect.map(editOutside(editor.getExpandedText(), variables), (edited) => editor.setText(edited)),
+        )
+      if (data === "?" && draft === "") return screen.say("output", KEYS)
+      const dropped = data.startsWith(PASTE_START) && droppedImage(data.slice(PASTE_START.length, -PASTE_END.length))
+      return dropped ? attach(dropped) : undefined
+    }
+
+    // Where a terminal does not mark its pastes, a line end with more text right behind it is not the Enter key.
+    let isBurst = false
+    const onBytes = (bytes: Buffer | string) => {
+      isBurst = /\r[^\r]/.test(bytes.toString()) && !bytes.includes("\x1b")
+    }
+    process.stdin.prependListener("data", onBytes)
+    const unlisten = tui.addInputListener((data) => {
+      if (isBurst && data === "\r") return screen.isTyping() ? { data: "\n" } : { consume: true }
+      const action = isKeyRelease(data) ? undefined : actionFor(data)
+      if (action) act(action)
+      return action && { consume: true }
+    })
+    tui.setSuspendSignalHandler(() => act(screen.lend(suspend)))
+    editor.setAutocompleteProvider(
+      yield* makeCompletion(session.cwd, variables, () => allCommands(screen.standing()?.info ?? { commands: [] })),
+    )
+    editor.onSubmit = (typed) => {
+      if (!typed.trim()) return
+      editor.addToHistory(typed)
+      act(Effect.zipRight(history.add(typed), submit(typed)))
+    }
+    editor.disableSubmit = false
+    yield* Effect.addFinalizer(() =>
+      Effect.sync(() => {
+        unlisten()
+        process.stdin.off("data", onBytes)
+        tui.setSuspendSignalHandler(undefined)
+        editor.disableSubmit = true
+      }),
+    )
+    return { submit: (typed: string) => act(submit(typed)) }
+  })

@@ -1,0 +1,67 @@
+/** What the input borrows from the rest of the machine: an editor, the clipboard, a dropped image, job control. */
+
+import { readFileSync, writeFileSync } from "node:fs"
+import { isAbsolute, join } from "node:path"
+import { Effect } from "effect"
+import type { Image } from "../../core/message.ts"
+import type { Failure } from "../../core/tool.ts"
+import { ToolError } from "../../core/tool.ts"
+import * as Disk from "../../layers/disk.ts"
+import type { Variables } from "../../layers/environment.ts"
+import { MAX_IMAGE_BYTES, toImage } from "../../layers/files/images.ts"
+import { run } from "../../layers/processes/processes.ts"
+import * as Scratch from "../../layers/scratch.ts"
+
+const CLIPBOARD =
+  "{ wl-paste --type image/png || xclip -selection clipboard -t image/png -o || pngpaste -; } 2>/dev/null | base64"
+
+export const editOutside = (text: string, env: Variables) =>
+  Effect.gen(function* () {
+    const { spawn } = yield* Effect.promise(() => import("node:child_process"))
+    const path = join(yield* (yield* Scratch.Scratch).folder, "prompt.md")
+    yield* Disk.attempt(path, () => writeFileSync(path, text))
+    // It needs the terminal, so unlike other children it stays in Peri's process group.
+    const code = yield* Effect.async<number | null>((resume) => {
+      const editor = spawn("/bin/sh", ["-c", `exec ${env.VISUAL || env.EDITOR || "vi"} "$0"`, path], {
+        env,
+        stdio: "inherit",
+      })
+      editor.on("error", () => resume(Effect.succeed(null))).on("exit", (code) => resume(Effect.succeed(code)))
+      return Effect.sync(() => editor.kill())
+    })
+    if (code !== 0)
+      return yield* new ToolError({
+        message: "The editor failed, so the prompt is as it was. Set EDITOR to one that is installed.",
+      })
+    return ((yield* Disk.readText(path)) ?? text).trimEnd()
+  }).pipe(Effect.provide(Scratch.layer))
+
+export const clipboardImage = (cwd: string, env: Variables) =>
+  Effect.flatMap(
+    run({ command: "/bin/sh", args: ["-c", CLIPBOARD], cwd, env, timeout: "5 seconds" }),
+    ({ stdout }): Effect.Effect<Image, Failure> =>
+      stdout.trim()
+        ? toImage("The clipboard", Buffer.from(stdout, "base64"))
+        : new ToolError({ message: "The clipboard holds no image, or wl-paste, xclip or pngpaste is not installed." }),
+  )
+
+/** Dropping a file on a terminal pastes its path, quoted or escaped as for a shell. */
+export const droppedImage = (pasted: string) => {
+  const path = pasted
+    .trim()
+    .replace(/^(['"])(.*)\1$/, "$2")
+    .replace(/\\(.)/g, "$1")
+  const size = isAbsolute(path) && /\.(?:png|jpe?g|gif|webp)$/i.test(path) ? Disk.stat(path)?.size : undefined
+  return size === undefined || size > MAX_IMAGE_BYTES
+    ? undefined
+    : Effect.flatMap(
+        Disk.attempt(path, () => readFileSync(path)),
+        (bytes) => toImage(path, bytes),
+      )
+}
+
+/** Goes on when the shell brings the job back, or at once where there is no job control. */
+export const suspend = Effect.zipRight(
+  Effect.sync(() => process.kill(0, "SIGTSTP")),
+  Effect.sleep(50),
+)

@@ -1,0 +1,182 @@
+/** Puts an agent's questions to the user. */
+
+import { Effect, Predicate } from "effect"
+import type { Source } from "../../core/events.ts"
+import type { Answer, Request } from "../../core/request.ts"
+import { openPage } from "../../layers/browser.ts"
+import type { Variables } from "../../layers/environment.ts"
+import { hunksOf } from "../../layers/files/diff.ts"
+import type { JsonObject } from "../../layers/settings/edit.ts"
+import { objectAt } from "../../layers/settings/edit.ts"
+import { diffLines } from "./diff.ts"
+import type { Screen } from "./screen.ts"
+import { pick, prose } from "./screen.ts"
+import { clean, wrap } from "./text.ts"
+import type { Sheet } from "./widgets.ts"
+
+type Asking<K> = Extract<Request, { readonly kind: K }>
+
+const REFUSAL: Answer = { kind: "refusal" }
+
+const refuseWithReason = (screen: Screen, title: string) =>
+  Effect.map(screen.fillIn({ title }), (message): Answer => ({ kind: "refusal", message }))
+
+const approval = (screen: Screen, { call, change, reason, rules }: Asking<"approval">, who: string) =>
+  Effect.gen(function* () {
+    const { access, name, title, input } = call
+    const body: Sheet["body"] = (width, { theme }) => [
+      ...(change
+        ? diffLines(hunksOf(change), width, theme)
+        : wrap(
+            clean(
+              access.kind === "execute"
+                ? access.command
+                : "path" in access
+                  ? access.path
+                  : JSON.stringify(input, null, 2),
+            ),
+            width,
+          ).map(theme.accent)),
+      "",
+      ...wrap(
+        clean(
+          access.kind === "external" && access.warning && access.warning !== reason
+            ? `${access.warning} ${reason}`
+            : reason,
+        ),
+        width,
+      ).map(theme.dim),
+    ]
+    const lasting = [
+      { value: "session", label: "Allow for this session", note: rules.join(", ") },
+      { value: "always", label: "Always allow", note: `saves ${rules.join(", ")}` },
+    ] as const
+    const heading = `${who} wants to ${access.kind === "execute" ? "run a command" : change ? `${change.before === undefined ? "create" : "edit"} ${title}` : `use ${name}`}`
+    const choice = yield* pick<"once" | "session" | "always" | "no" | "why">(
+      screen,
+      { title: heading, body },
+      [
+        { value: "once", label: "Allow once" },
+        ...(rules.length > 0 ? lasting : []),
+        { value: "no", label: "Refuse" },
+        { value: "why", label: "Refuse, and say what to do instead" },
+      ],
+      true,
+    )
+    if (choice === "why") return yield* refuseWithReason(screen, "What should it do instead?")
+    return choice === undefined || choice === "no" ? REFUSAL : ({ kind: "approval", scope: choice } satisfies Answer)
+  })
+
+const plan = (screen: Screen, { plan }: Asking<"plan">) =>
+  Effect.gen(function* () {
+    const choices = [
+      { value: "default", label: "Yes, and ask before each edit" },
+      { value: "acceptEdits", label: "Yes, and accept its edits" },
+      { value: "plan", label: "No, keep planning" },
+    ] as const
+    const mode = yield* pick(screen, { title: "Carry out this plan?", body: prose(plan) }, choices, true)
+    if (mode === "plan") return yield* refuseWithReason(screen, "What should change?")
+    return mode ? ({ kind: "plan", mode } satisfies Answer) : REFUSAL
+  })
+
+const questions = (screen: Screen, request: Asking<"questions">) =>
+  Effect.gen(function* () {
+    const answers: Array<ReadonlyArray<string>> = []
+    for (const { question: title, options, multiSelect, closed, detail } of request.questions) {
+      const choices = [
+        ...options.map(({ label, description }) => ({ label, note: description })),
+        ...(closed ? [] : [{ label: "Something else…" }]),
+      ]
+      // A closed question is a picker that the user has just opened.
+      const chosen = yield* screen.choose(
+        { title, body: prose(detail), choices, multiple: multiSelect },
+        !closed && answers.length === 0,
+      )
+      const own = chosen?.includes(options.length) ? yield* screen.fillIn({ title }) : ""
+      if (!chosen || own === undefined) return REFUSAL
+      answers.push(chosen.map((place) => options[place]?.label ?? own))
+    }
+    return { kind: "questions", answers } satisfies Answer
+  })
+
+const formValue = (
+  screen: Screen,
+  title: string,
+  { type, enum: values, oneOf, items, default: usual }: JsonObject,
+): Effect.Effect<{ readonly value: unknown } | undefined> => {
+  const offered =
+    type === "boolean" ? [true, false] : (values ?? oneOf ?? objectAt(items).enum ?? objectAt(items).anyOf)
+  if (Array.isArray(offered)) {
+    const choices = offered.map((option) => ({
+      label: String(objectAt(option).title ?? option),
+      value: objectAt(option).const ?? option,
+    }))
+    return Effect.map(screen.choose({ title, choices, multiple: type === "array" }), (chosen) => {
+      const picked = chosen?.map((place) => choices[place]?.value)
+      return picked && { value: type === "array" ? picked : picked[0] }
+    })
+  }
+  const isNumber = type === "number" || type === "integer"
+  return Effect.flatMap(
+    screen.fillIn({ title, usual: typeof usual === "string" ? usual : JSON.stringify(usual) }),
+    (text) =>
+      isNumber && text && Number.isNaN(Number(text))
+        ? formValue(screen, `${title.replace(/ \(a number\)$/, "")} (a number)`, { type })
+        : Effect.succeed(
+            text === undefined ? undefined : { value: text === "" ? undefined : isNumber ? Number(text) : text },
+          ),
+  )
+}
+
+const elicitation = (screen: Screen, { server, message, schema, url }: Asking<"elicitation">, variables: Variables) =>
+  Effect.gen(function* () {
+    const choices = [
+      { value: true, label: url ? "Open the page" : "Answer" },
+      { value: false, label: "Decline" },
+    ]
+    const body: Sheet["body"] = (width) => wrap(clean([message, url].filter(Boolean).join("\n")), width)
+    if (!(yield* pick(screen, { title: `The MCP server ${server} asks`, body }, choices, true))) return REFUSAL
+    if (url && /^https?:/.test(url)) yield* openPage(url, variables)
+    const content: Record<string, unknown> = {}
+    for (const [name, raw] of Object.entries(objectAt(schema?.properties))) {
+      const { title = name, description } = objectAt(raw)
+      const answer = yield* formValue(screen, [title, description].filter(Predicate.isString).join(": "), objectAt(raw))
+      if (!answer) return REFUSAL
+      if (answer.value !== undefined) content[name] = answer.value
+    }
+    return { kind: "elicitation", content } satisfies Answer
+  })
+
+export const answerTo = (
+  screen: Screen,
+  request: Request,
+  { parent }: Source,
+  variables: Variables,
+): Effect.Effect<Answer> => {
+  switch (request.kind) {
+    case "approval":
+      return approval(screen, request, parent ? `The ${parent.agentType} sub-agent` : "Peri")
+    case "plan":
+      return plan(screen, request)
+    case "questions":
+      return questions(screen, request)
+    case "elicitation":
+      return elicitation(screen, request, variables)
+  }
+}
+
+export const askForTrust = (screen: Screen, folder: string, waiting: ReadonlyArray<string>) => {
+  const body: Sheet["body"] = (width) =>
+    wrap(
+      clean(
+        `Its own configuration can run code and widen permissions:\n${waiting.map((line) => `- ${line}`).join("\n")}`,
+      ),
+      width,
+    )
+  const choices = [
+    { value: "no", label: "Go on without it" },
+    { value: "once", label: "Trust it for this session" },
+    { value: "always", label: "Always trust it" },
+  ] as const
+  return pick(screen, { title: `Trust ${folder}?`, body }, choices, true)
+}

@@ -1,0 +1,217 @@
+/** The terminal and what is on it. It outlives each session, and is restored however Peri ends. */
+
+import {
+  type Component,
+  Editor,
+  isKeyRelease,
+  KeybindingsManager,
+  matchesKey,
+  ProcessTerminal,
+  ScrollView,
+  setKeybindings,
+  TUI_KEYBINDINGS,
+  TuiAltScreen,
+  VStack,
+} from "@earendil-works/pi-tui"
+import { Effect, Either } from "effect"
+import type { Look } from "./cards.ts"
+import { markdownLines } from "./cards.ts"
+import { InlineScreen } from "./inline.ts"
+import type { Standing } from "./status.ts"
+import { activityLines, statusLines } from "./status.ts"
+import type { Lines } from "./text.ts"
+import { themeNamed } from "./theme.ts"
+import { makeTranscript } from "./transcript.ts"
+import * as View from "./view.ts"
+import type { Choice, FieldSpec, MenuSpec, Room, Sheet, Widget } from "./widgets.ts"
+import { field, menu } from "./widgets.ts"
+
+/** A dialog that the user did not ask for takes no key until they have paused for this long. */
+const GUARD_MS = 400
+const HINT_MS = 2000
+const FRAME_MS = 100
+
+const drawing = (render: (width: number) => Lines): Component => ({ render, invalidate: () => {} })
+
+export const openScreen = (inline: boolean, themeName: string) =>
+  Effect.gen(function* () {
+    const terminal = new ProcessTerminal()
+    const transcript = makeTranscript()
+    const oneDialog = (yield* Effect.makeSemaphore(1)).withPermits(1)
+    let view = View.empty
+    let standing: Standing | undefined
+    let dialog: { readonly widget: Widget; guardedUntil: number } | undefined
+    let hint = { text: "", until: 0 }
+    let ticker: NodeJS.Timeout | undefined
+
+    const restyle = (change: Partial<Look>) => {
+      look = { ...look, ...change }
+      tui.requestRender()
+    }
+    let highlighting: Promise<void> | undefined
+    const unhighlighted: Look["highlight"] = (code, language) => {
+      if (language)
+        highlighting ??= import("./highlight.ts").then(({ makeHighlighter }) =>
+          restyle({ highlight: makeHighlighter() }),
+        )
+      return code
+    }
+    let look: Look = { theme: themeNamed(themeName), expanded: false, highlight: unhighlighted }
+
+    setKeybindings(new KeybindingsManager(TUI_KEYBINDINGS, { "tui.altScreen.search": "ctrl+f" }))
+    const tui = inline
+      ? new InlineScreen(terminal, (width) => transcript.split(view.items, width, look))
+      : new TuiAltScreen(terminal, true)
+    const paint = (role: "dim" | "accent") => (text: string) => look.theme[role](text)
+    const selectList = {
+      selectedPrefix: paint("accent"),
+      selectedText: paint("accent"),
+      description: paint("dim"),
+      scrollInfo: paint("dim"),
+      noMatch: paint("dim"),
+    }
+    const editor = new Editor(
+      tui,
+      { borderColor: paint("dim"), selectList },
+      { paddingX: 2, autocompleteMaxVisible: 8 },
+    )
+    const footer = drawing((width) => [
+      ...(dialog
+        ? ["", ...dialog.widget.render(width)]
+        : [...activityLines(view, Date.now(), width, look.theme), ...editor.render(width)]),
+      ...(standing
+        ? statusLines(standing, view.tasks.length, Date.now() < hint.until ? hint.text : "", width, look.theme)
+        : []),
+    ])
+    if (tui instanceof TuiAltScreen) {
+      const scroller = new ScrollView(
+        drawing((width) => transcript.whole(view.items, width, look)),
+        { follow: "end", primary: true },
+      )
+      tui.setLayoutRoot(
+        new VStack([
+          { component: scroller, basis: 0, grow: 1, minSize: 1 },
+          { component: footer, basis: "auto" },
+        ]),
+      )
+    } else tui.addChild(footer)
+    tui.setFocus(editor)
+
+    tui.addInputListener((data) => {
+      if (
+        !dialog ||
+        isKeyRelease(data) ||
+        Date.now() >= dialog.guardedUntil ||
+        matchesKey(data, "escape") ||
+        matchesKey(data, "ctrl+c")
+      )
+        return undefined
+      dialog.guardedUntil = Date.now() + GUARD_MS
+      // It was meant for the prompt that was being typed.
+      if (!/[\r\n]/.test(data)) editor.handleInput(data)
+      return { consume: true }
+    })
+    // Ahead of the library, which takes these keys itself.
+    const onBytes = (bytes: Buffer | string) =>
+      (["ctrl+f", "ctrl+home"] as const).some((key) => matchesKey(bytes.toString(), key)) && transcript.showAll()
+
+    const stop = () => tui.stop({ preserveScreen: true })
+    const start = () => {
+      tui.start()
+      tui.renderNow(true)
+    }
+    yield* Effect.acquireRelease(
+      Effect.sync(() => {
+        start()
+        process.stdin.prependListener("data", onBytes)
+      }),
+      () =>
+        Effect.sync(() => {
+          clearInterval(ticker)
+          process.stdin.off("data", onBytes)
+          // After a hang-up there is no terminal to restore.
+          process.stdout.on("error", () => {})
+          Either.try(stop)
+        }),
+    )
+
+    const room: Room = { look: () => look, rows: () => terminal.rows }
+    const show = <A>(make: (done: (value: A) => void) => Widget, isUnasked: boolean) =>
+      Effect.async<A>((resume) => {
+        dialog = {
+          widget: make((value) => resume(Effect.succeed(value))),
+          guardedUntil: isUnasked ? Date.now() + GUARD_MS : 0,
+        }
+        tui.setFocus(dialog.widget)
+        tui.requestRender()
+      }).pipe(
+        Effect.ensuring(
+          Effect.sync(() => {
+            dialog = undefined
+            tui.setFocus(editor)
+            tui.requestRender()
+          }),
+        ),
+      )
+    const update = (change: (view: View.View) => View.View) => {
+      view = change(view)
+      // The clock runs only during a turn, so that an idle Peri uses no processor.
+      if (view.busySince === undefined) {
+        clearInterval(ticker)
+        ticker = undefined
+      } else ticker ??= setInterval(() => dialog || tui.requestRender(), FRAME_MS)
+      tui.requestRender()
+    }
+
+    return {
+      tui,
+      editor,
+      update,
+      restyle,
+      view: () => view,
+      look: () => look,
+      standing: () => standing,
+      isTyping: () => tui.getFocusedComponent() === editor,
+      say: (kind: "output" | "info" | "warning" | "error", text: string) =>
+        Effect.sync(() => update((view) => View.add(view, { kind, text }))),
+      begin: (items: ReadonlyArray<View.Item>) => {
+        transcript.reset()
+        update(({ todos, tasks }) => ({ ...View.empty, items, todos, tasks }))
+      },
+      setStanding: (next: Standing) => {
+        standing = next
+        tui.requestRender()
+      },
+      flash: (text: string) => {
+        hint = { text, until: Date.now() + HINT_MS }
+        setTimeout(() => tui.requestRender(), HINT_MS).unref()
+        tui.requestRender()
+      },
+      /** Keeps the steps of one dialog together, when several agents ask at once. */
+      oneDialog,
+      choose: (spec: MenuSpec, isUnasked = false) =>
+        show<ReadonlyArray<number> | undefined>((done) => menu(spec, room, done), isUnasked),
+      fillIn: (spec: FieldSpec, isUnasked = false) =>
+        show<string | undefined>((done) => field(spec, room, done), isUnasked),
+      /** Hands the terminal to something else for a while. */
+      lend: <A, E, R>(use: Effect.Effect<A, E, R>) =>
+        Effect.acquireUseRelease(
+          Effect.sync(stop),
+          () => use,
+          () => Effect.sync(start),
+        ),
+    }
+  })
+
+export type Screen = Effect.Effect.Success<ReturnType<typeof openScreen>>
+
+/** The value of the one choice; nothing if the menu was dismissed. */
+export const pick = <A>(
+  screen: Screen,
+  spec: Omit<MenuSpec, "choices">,
+  choices: ReadonlyArray<Choice & { readonly value: A }>,
+  isUnasked = false,
+) => Effect.map(screen.choose({ ...spec, choices }, isUnasked), (chosen) => choices[chosen?.[0] ?? -1]?.value)
+
+export const prose = (markdown: string | undefined): Sheet["body"] =>
+  markdown ? (width, look) => markdownLines(markdown, width, look) : undefined

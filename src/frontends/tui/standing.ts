@@ -1,0 +1,83 @@
+/** The facts of the status line that come from outside the session. */
+
+import { join, resolve } from "node:path"
+import { Clock, Context, Effect, Layer } from "effect"
+import { head } from "../../core/unicode.ts"
+import { transcriptFile } from "../../layers/claude/transcript-file.ts"
+import * as Disk from "../../layers/disk.ts"
+import { VERSION } from "../../layers/environment.ts"
+import { run } from "../../layers/processes/processes.ts"
+import * as Scratch from "../../layers/scratch.ts"
+import { StatusLine } from "../../layers/settings/interface.ts"
+import type { OpenSession } from "../../middlewares/assembly.ts"
+import type { Standing } from "./status.ts"
+import { clean } from "./text.ts"
+
+const branchOf = (cwd: string) =>
+  Effect.gen(function* () {
+    const root = Disk.repositoryRoot(cwd)
+    if (!root) return undefined
+    // In a worktree, `.git` is a file that names the real folder.
+    const link = Disk.stat(join(root, ".git"))?.isFile() ? yield* Disk.readText(join(root, ".git")) : undefined
+    const head = (yield* Disk.readText(resolve(root, link?.replace("gitdir:", "").trim() ?? ".git", "HEAD")))?.trim()
+    return head?.startsWith("ref:") ? head.replace(/^ref: (?:refs\/heads\/)?/, "") : head?.slice(0, 7)
+  }).pipe(Effect.orElseSucceed(() => undefined))
+
+export const standingOf = (session: OpenSession, custom: string): Effect.Effect<Standing> =>
+  Effect.all({ info: session.describe, branch: branchOf(session.cwd), custom: Effect.succeed(custom) })
+
+// oxlint-disable-next-line no-control-regex
+const COLOUR = /(\x1b\[[\d;]*m)/
+
+/** Its colours are kept, since they are what such a command is for. Any other escape code is shown as text. */
+const withColoursOnly = (text: string) =>
+  text
+    .split(COLOUR)
+    .map((piece, at) => (at % 2 === 1 ? piece : clean(piece)))
+    .join("")
+
+/** Gives the effect that runs the user's `statusLine` command, if there is one. */
+export const customStatus = (session: OpenSession) =>
+  Effect.gen(function* () {
+    const { id, cwd, settings } = session
+    const setting = settings.sources.some(({ values }) => values.disableAllHooks === true)
+      ? undefined
+      : yield* settings.get(StatusLine)
+    if (!setting) return undefined
+    const scratch = Context.get(yield* Layer.build(Scratch.layer), Scratch.Scratch)
+    const updateTranscript = transcriptFile(id, cwd)
+    const began = yield* Clock.currentTimeMillis
+    return Effect.gen(function* () {
+      const { model, spend, contextTokens } = yield* session.describe
+      const used = model ? Math.round((100 * contextTokens) / model.contextWindow) : 0
+      const input = JSON.stringify({
+        session_id: id,
+        transcript_path: yield* updateTranscript(yield* scratch.folder, id, yield* session.history),
+        cwd,
+        version: VERSION,
+        model: { id: model?.origin.model, display_name: model?.origin.model },
+        workspace: { current_dir: cwd, project_dir: cwd },
+        cost: {
+          total_cost_usd: spend.costUsd,
+          total_duration_ms: (yield* Clock.currentTimeMillis) - began,
+          total_api_duration_ms: spend.apiMs,
+        },
+        context_window: {
+          context_window_size: model?.contextWindow,
+          total_input_tokens: spend.usage.input,
+          total_output_tokens: spend.usage.output,
+          used_percentage: used,
+          remaining_percentage: 100 - used,
+        },
+      })
+      const { stdout } = yield* run({
+        command: "bash",
+        args: ["-c", setting.command],
+        cwd,
+        env: { ...settings.variables, CLAUDE_PROJECT_DIR: cwd },
+        input,
+        timeout: "5 seconds",
+      })
+      return withColoursOnly(head(stdout, 4000).trimEnd())
+    }).pipe(Effect.catchAll(({ message }) => Effect.succeed(clean(`statusLine: ${message}`))))
+  })

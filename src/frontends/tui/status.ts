@@ -1,0 +1,105 @@
+/** What surrounds the input: above it the work in progress, below it the status line. */
+
+import { visibleWidth } from "@earendil-works/pi-tui"
+import type { PermissionMode } from "../../core/controls.ts"
+import type { SessionInfo } from "../../core/session.ts"
+import { shorten } from "../../core/unicode.ts"
+import type { Lines } from "./text.ts"
+import { clean, fit, plural, wrap } from "./text.ts"
+import type { Theme } from "./theme.ts"
+import type { View } from "./view.ts"
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+const MAX_TODOS = 6
+const MAX_QUEUED = 3
+
+export const MODE_NAMES: Record<PermissionMode, string> = {
+  default: "ask first",
+  acceptEdits: "accept edits",
+  plan: "plan",
+  auto: "auto",
+  dontAsk: "don't ask",
+  bypassPermissions: "bypass permissions",
+}
+
+const todoLines = (todos: View["todos"], theme: Theme): Lines => {
+  const next = todos.findIndex(({ status }) => status !== "completed")
+  const from = Math.max(0, Math.min(next - 1, todos.length - MAX_TODOS))
+  const marks = {
+    completed: (text: string) => theme.dim(`☑ ${text}`),
+    in_progress: (text: string) => theme.bold(`◐ ${text}`),
+    pending: (text: string) => `☐ ${text}`,
+  }
+  const more = todos.length - from - MAX_TODOS
+  return next < 0
+    ? []
+    : [
+        ...todos.slice(from, from + MAX_TODOS).map(({ status, content }) => `  ${marks[status](clean(content))}`),
+        ...(more > 0 ? [theme.dim(`  … ${more} more`)] : []),
+      ]
+}
+
+export const activityLines = (
+  { busySince, retry, todos, queued }: View,
+  now: number,
+  width: number,
+  theme: Theme,
+): Lines => {
+  const seconds = (ms: number) => `${Math.max(0, Math.round(ms / 1000))}s`
+  const doing = todos.find(({ status }) => status === "in_progress")?.activeForm ?? "Working"
+  const spinner = theme.accent(SPINNER[Math.floor(now / 100) % SPINNER.length] ?? "")
+  const working =
+    busySince === undefined
+      ? []
+      : [`${spinner} ${clean(doing)} ${theme.dim(`${seconds(now - busySince)} · esc to interrupt`)}`]
+  return [
+    "",
+    ...(retry ? wrap(theme.warn(`${clean(shorten(retry.text, 300))} in ${seconds(retry.at - now)}`), width) : []),
+    ...[
+      ...working,
+      ...todoLines(todos, theme),
+      ...queued.slice(-MAX_QUEUED).map((text) => theme.dim(`↳ queued: ${clean(shorten(text, 300))}`)),
+    ].map((line) => fit(line, width)),
+  ]
+}
+
+export interface Standing {
+  readonly info: SessionInfo
+  readonly branch: string | undefined
+  /** What the user's `statusLine` command printed. */
+  readonly custom: string
+}
+
+/** What does not fit goes on a second line. */
+export const statusLines = (
+  { info: { controls, model, spend, contextTokens }, branch, custom }: Standing,
+  tasks: number,
+  hint: string,
+  width: number,
+  theme: Theme,
+): Lines => {
+  const { input, cacheRead, cacheWrite } = spend.usage
+  const percent = (part: number, whole: number) => `${Math.round((100 * part) / whole)}%`
+  const paintMode =
+    controls.mode === "default" ? theme.dim : controls.mode === "bypassPermissions" ? theme.bad : theme.accent
+  const facts = [
+    clean(model?.origin.model ?? "no model: /login"),
+    branch && clean(shorten(branch, 30)),
+    model && `context ${percent(contextTokens, model.contextWindow)}`,
+    model?.prices && `$${spend.costUsd.toFixed(2)}`,
+    input + cacheRead + cacheWrite > 0 && `cache ${percent(cacheRead, input + cacheRead + cacheWrite)}`,
+  ].flatMap((fact) => (fact ? [theme.dim(fact)] : []))
+  const parts = [
+    paintMode(MODE_NAMES[controls.mode]),
+    ...facts,
+    ...(tasks > 0 ? [theme.accent(plural(tasks, "task"))] : []),
+    hint ? theme.warn(hint) : theme.dim("? for keys"),
+  ]
+  const lines = [""]
+  for (const part of parts) {
+    const joined = lines.at(-1) ? `${lines.at(-1)}${theme.dim(" · ")}${part}` : part
+    if (visibleWidth(joined) <= width - 2) lines[lines.length - 1] = joined
+    else lines.push(part)
+  }
+  return [...lines, ...custom.split("\n").filter(Boolean).slice(0, 5)].map((line) => fit(`  ${line}`, width))
+}

@@ -1,0 +1,75 @@
+/** The transcript as lines. An item is drawn once for each width and look, and only when it can be seen. */
+
+import type { Look } from "./cards.ts"
+import { itemLines } from "./cards.ts"
+import type { Lines } from "./text.ts"
+import { plural } from "./text.ts"
+import type { Item } from "./view.ts"
+import { isSettled } from "./view.ts"
+
+/** Older items are drawn when the user scrolls or searches back to them. */
+const FIRST_WINDOW = 200
+
+export const makeTranscript = () => {
+  let drawn = new WeakMap<Item, Lines>()
+  let last: { items: ReadonlyArray<Item>; width: number; look: Look; from: number; lines: Lines } | undefined
+  let window = FIRST_WINDOW
+  let printed = new WeakSet<object>()
+
+  const draw = (items: ReadonlyArray<Item>, width: number, look: Look): Lines =>
+    items.flatMap((item) => {
+      const lines = drawn.get(item) ?? itemLines(item, width, look)
+      drawn.set(item, lines)
+      return lines.length > 0 ? ["", ...lines] : []
+    })
+  const remember = (items: ReadonlyArray<Item>, from: number, width: number, look: Look, make: () => Lines) => {
+    if (last?.width !== width || last.look !== look) drawn = new WeakMap()
+    else if (last.items === items && last.from === from) return last.lines
+    last = { items, width, look, from, lines: make() }
+    return last.lines
+  }
+  const earlier = (count: number, how: string, { theme }: Look) =>
+    count > 0 ? [theme.dim(`… ${plural(count, "earlier item")}; ${how}`)] : []
+  /** A card changes when its background agent does, but is printed only once. */
+  const identity = (item: Item) => (item.kind === "tool" ? item.call : item)
+  const unprinted = (items: ReadonlyArray<Item>) =>
+    items.slice(items.findLastIndex((item) => printed.has(identity(item))) + 1)
+
+  return {
+    showAll: () => {
+      window = Infinity
+    },
+    reset: () => {
+      window = FIRST_WINDOW
+      printed = new WeakSet()
+    },
+    /** For the full screen. */
+    whole: (items: ReadonlyArray<Item>, width: number, look: Look): Lines => {
+      // It moves in steps, so that lines do not shift under a reader who has scrolled up.
+      const from = Math.max(0, Math.floor((items.length - window) / FIRST_WINDOW) * FIRST_WINDOW)
+      return remember(items, from, width, look, () => [
+        ...earlier(from, "ctrl+home shows all", look),
+        ...draw(items.slice(from), width, look),
+      ])
+    },
+    /** For inline mode: the finished lines that have not been printed, and those that may still change. */
+    split: (
+      items: ReadonlyArray<Item>,
+      width: number,
+      look: Look,
+    ): { readonly finished: Lines; readonly live: Lines } => {
+      const rest = unprinted(items)
+      const open = rest.findIndex((item) => !isSettled(item))
+      const finished = open < 0 ? rest : rest.slice(0, open)
+      for (const item of finished) printed.add(identity(item))
+      const live = remember(items, -1, width, look, () => draw(rest.slice(finished.length), width, look))
+      return {
+        finished: [
+          ...earlier(finished.length - FIRST_WINDOW, "/export saves all", look),
+          ...draw(finished.slice(-FIRST_WINDOW), width, look),
+        ],
+        live,
+      }
+    },
+  }
+}

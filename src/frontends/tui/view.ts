@@ -1,0 +1,214 @@
+/** What the terminal shows, as a pure fold over a session's events. */
+
+import type { CallView } from "../../core/call.ts"
+import type { Published, TodoItem } from "../../core/events.ts"
+import type { AssistantMessage } from "../../core/message.ts"
+import { callsOf, textOf } from "../../core/message.ts"
+import type { Replay } from "../../core/session.ts"
+import { abridge, tail } from "../../core/unicode.ts"
+import type { Hunk } from "./diff.ts"
+import { shownHunks } from "./diff.ts"
+
+export interface ToolItem {
+  readonly kind: "tool"
+  readonly call: CallView
+  readonly status: "waiting" | "running" | "done" | "failed"
+  readonly output: string
+  readonly hunks?: ReadonlyArray<Hunk> | undefined
+  /** What its sub-agent has done. */
+  readonly children: ReadonlyArray<Item>
+}
+
+export type Item =
+  | { readonly kind: "prompt" | "output" | "info" | "warning" | "error"; readonly text: string }
+  /** `index` is the block's place in a reply that is still being streamed. */
+  | { readonly kind: "text" | "thinking"; readonly text: string; readonly index?: number }
+  | ToolItem
+
+export interface View {
+  readonly items: ReadonlyArray<Item>
+  /** When the running turn began. */
+  readonly busySince: number | undefined
+  readonly retry: { readonly text: string; readonly at: number } | undefined
+  /** Typed during a turn, and not read yet. */
+  readonly queued: ReadonlyArray<string>
+  /** A prompt that is shown already, ahead of its event. */
+  readonly echoed: string | undefined
+  readonly todos: ReadonlyArray<TodoItem>
+  readonly tasks: ReadonlyArray<string>
+}
+
+export const empty: View = {
+  items: [],
+  busySince: undefined,
+  retry: undefined,
+  queued: [],
+  echoed: undefined,
+  todos: [],
+  tasks: [],
+}
+
+const MAX_ITEMS = 10_000
+const MAX_OUTPUT = 12_000
+const MAX_CHILDREN = 200
+
+export const isSettled = (item: Item): boolean =>
+  item.kind === "tool" ? item.status === "done" || item.status === "failed" : !("index" in item)
+
+export const add = (view: View, ...items: ReadonlyArray<Item>): View => ({ ...view, items: [...view.items, ...items] })
+
+/** Drops the oldest items, many at a time, so that a session of any length takes bounded memory. */
+const bounded = (items: ReadonlyArray<Item>) => (items.length > MAX_ITEMS ? items.slice(-MAX_ITEMS * 0.9) : items)
+
+export const submitted = (view: View, text: string): View =>
+  view.busySince === undefined
+    ? { ...add(view, { kind: "prompt", text }), echoed: text }
+    : { ...view, queued: [...view.queued, text] }
+
+/** Changes the latest call of that id, at any depth. Nothing if there is none. */
+const changeCall = (
+  items: ReadonlyArray<Item>,
+  id: string,
+  change: (item: ToolItem) => ToolItem,
+): ReadonlyArray<Item> | undefined => {
+  for (let at = items.length - 1; at >= 0; at--) {
+    const item = items[at]
+    if (item?.kind !== "tool") continue
+    if (item.call.id === id) return items.with(at, change(item))
+    const children = changeCall(item.children, id, change)
+    if (children) return items.with(at, { ...item, children })
+  }
+  return undefined
+}
+
+const wordsOf = ({ content }: AssistantMessage): ReadonlyArray<Item> =>
+  content.flatMap((block) =>
+    block.type !== "tool_call" && block.text.trim() ? [{ kind: block.type, text: block.text }] : [],
+  )
+
+const card = (call: CallView): ToolItem => ({ kind: "tool", call, status: "waiting", output: "", children: [] })
+
+/** The events that any agent has, on that agent's own items. */
+const onItems = (items: ReadonlyArray<Item>, event: Published): ReadonlyArray<Item> => {
+  const update = (id: string, change: (item: ToolItem) => Partial<ToolItem>) =>
+    changeCall(items, id, (item) => ({ ...item, ...change(item) })) ?? items
+  switch (event._tag) {
+    case "Streamed": {
+      const { delta } = event
+      if (delta.type === "start") return items.filter((item) => !("index" in item))
+      if (delta.type !== "text" && delta.type !== "thinking") return items
+      const last = items.at(-1)
+      const goesOn = last !== undefined && "index" in last && last.index === delta.index
+      return goesOn
+        ? items.with(-1, { ...last, text: last.text + delta.text })
+        : [...items, { kind: delta.type, text: delta.text, index: delta.index }]
+    }
+    case "MessageAdded":
+      return event.message.role === "assistant"
+        ? [...items.filter((item) => !("index" in item)), ...wordsOf(event.message)]
+        : items
+    case "ToolStarted":
+      return [...items, card(event.call)]
+    case "ToolRunning":
+      return update(event.callId, () => ({ status: "running" }))
+    case "ToolProgress":
+      return update(event.callId, ({ output }) => ({ output: tail(output + event.output, MAX_OUTPUT) }))
+    case "ToolFinished": {
+      const { call, result } = event
+      return update(call.id, () => ({
+        call,
+        status: result.isError ? "failed" : "done",
+        output: abridge(textOf(result), MAX_OUTPUT),
+        hunks: result.change && shownHunks(result.change),
+      }))
+    }
+    case "Notice":
+      return [...items, { kind: event.level, text: event.message }]
+    case "Compacted":
+      return [...items, { kind: "info", text: `Compacted the history from ${event.before} to ${event.after} tokens.` }]
+    default:
+      return items
+  }
+}
+
+const onPrompt = (view: View, text: string): View => {
+  if (view.echoed !== undefined && text.startsWith(view.echoed)) return { ...view, echoed: undefined }
+  return { ...add(view, { kind: "prompt", text }), queued: view.queued.slice(1) }
+}
+
+export const reduce = (view: View, event: Published, now: number): View => {
+  const { parent } = event.source
+  if (event._tag === "TaskChanged") {
+    const { id, status, description } = event.task
+    const tasks = [...view.tasks.filter((other) => other !== id), ...(status === "running" ? [id] : [])]
+    return {
+      ...(status === "running" ? view : add(view, { kind: "info", text: `Background task ${status}: ${description}` })),
+      tasks,
+    }
+  }
+  if (parent) {
+    if (event._tag === "Streamed") return view
+    const items = changeCall(view.items, parent.callId, (item) => ({
+      ...item,
+      children: onItems(item.children, event).slice(-MAX_CHILDREN),
+    }))
+    return items ? { ...view, items } : view
+  }
+  switch (event._tag) {
+    case "TurnStarted":
+      return { ...view, busySince: now }
+    case "TurnEnded": {
+      const { reason, message } = event.outcome
+      const items = bounded(view.items.filter((item) => !("index" in item)))
+      const ended = { ...view, items, busySince: undefined, retry: undefined, echoed: undefined }
+      return message ? add(ended, { kind: reason === "failed" ? "error" : "warning", text: message }) : ended
+    }
+    case "Idle":
+      return { ...view, queued: [] }
+    case "Retrying":
+      return {
+        ...view,
+        retry: { text: `${event.message} Retry ${event.attempt} of ${event.maxRetries}`, at: now + event.delayMs },
+      }
+    case "TodosChanged":
+      return { ...view, todos: event.todos }
+    case "CommandOutput": {
+      const asked = view.queued.find((text) => /^[/!]/.test(text))
+      const echo =
+        asked === undefined
+          ? view
+          : {
+              ...add(view, { kind: "prompt", text: asked }),
+              queued: view.queued.toSpliced(view.queued.indexOf(asked), 1),
+            }
+      // The output of a typed shell command is on its card.
+      const last = view.items.at(-1)
+      return last?.kind === "tool" && last.call.id.startsWith("side_") && last.call.name === "Bash"
+        ? { ...view, queued: echo.queued }
+        : add(echo, { kind: "output", text: event.text })
+    }
+    default:
+      if (event._tag === "MessageAdded" && event.message.role === "user" && event.message.kind === "prompt")
+        return onPrompt(view, event.message.typed ?? textOf(event.message))
+      return { ...view, items: onItems(view.items, event), retry: event._tag === "Streamed" ? undefined : view.retry }
+  }
+}
+
+export const replayed = ({ messages, viewOf }: Replay): ReadonlyArray<Item> => {
+  const items: Array<Item> = []
+  const places = new Map<string, number>()
+  for (const message of messages) {
+    if (message.role === "user" && message.kind === "prompt")
+      items.push({ kind: "prompt", text: message.typed ?? textOf(message) })
+    if (message.role === "assistant") {
+      items.push(...wordsOf(message))
+      for (const call of callsOf(message))
+        places.set(call.id, items.push({ ...card(viewOf(call)), status: "failed" }) - 1)
+    }
+    const at = message.role === "tool" ? (places.get(message.callId) ?? -1) : -1
+    const item = items[at]
+    if (message.role === "tool" && item?.kind === "tool")
+      items[at] = { ...item, status: message.isError ? "failed" : "done", output: abridge(textOf(message), MAX_OUTPUT) }
+  }
+  return bounded(items)
+}

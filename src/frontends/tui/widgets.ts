@@ -1,0 +1,144 @@
+/** The two widgets that every dialog is made of: a menu, and a line to fill in. */
+
+import { type Component, CURSOR_MARKER, fuzzyFilter, Input, matchesKey } from "@earendil-works/pi-tui"
+import type { Look } from "./cards.ts"
+import type { Lines } from "./text.ts"
+import { clean, fit, hang, wrap } from "./text.ts"
+import type { Theme } from "./theme.ts"
+
+export interface Sheet {
+  readonly title: string
+  /** What to read before answering. It scrolls if it is long. */
+  readonly body?: ((width: number, look: Look) => Lines) | undefined
+}
+
+export interface Choice {
+  readonly label: string
+  readonly note?: string | undefined
+}
+
+export interface MenuSpec extends Sheet {
+  readonly choices: ReadonlyArray<Choice>
+  readonly multiple?: boolean
+  /** Typing narrows the choices. Otherwise a digit picks one. */
+  readonly searchable?: boolean
+}
+
+export interface Room {
+  readonly look: () => Look
+  readonly rows: () => number
+}
+
+export type Widget = Component & { readonly handleInput: (data: string) => void }
+
+const VISIBLE_CHOICES = 8
+
+const sheet = (
+  { title, body }: Sheet,
+  room: Room,
+  controls: (width: number, theme: Theme) => Lines,
+  onKey: (data: string) => void,
+): Widget => {
+  let top = 0
+  let page = 1
+  let drawn = { width: 0, lines: new Array<string>() }
+  return {
+    capturesViewportInput: body !== undefined,
+    invalidate: () => {},
+    handleInput: (data) => {
+      if (matchesKey(data, "pageDown")) top += page
+      else if (matchesKey(data, "pageUp")) top = Math.max(0, top - page)
+      else onKey(data)
+    },
+    render: (width) => {
+      const { theme } = room.look()
+      const inner = width - 2
+      if (drawn.width !== width) drawn = { width, lines: [...(body?.(inner, room.look()) ?? [])] }
+      const [above, below] = [wrap(theme.bold(clean(title)), inner), controls(inner, theme)]
+      page = Math.max(2, room.rows() - above.length - below.length - 9)
+      top = Math.max(0, Math.min(top, drawn.lines.length - page))
+      const more =
+        drawn.lines.length > page
+          ? [theme.warn(fit(`Lines ${top + 1}-${top + page} of ${drawn.lines.length} · pgup/pgdn`, inner))]
+          : []
+      const middle = drawn.lines.length > 0 ? ["", ...drawn.lines.slice(top, top + page), ...more] : []
+      const rule = theme.accent("─".repeat(width))
+      return [rule, ...hang("  ", "  ", [...above, ...middle, "", ...below]), rule]
+    },
+  }
+}
+
+/** `done` gets the places of the chosen ones; nothing if the menu was dismissed. */
+export const menu = (spec: MenuSpec, room: Room, done: (chosen: ReadonlyArray<number> | undefined) => void): Widget => {
+  const all = spec.choices.map((choice, place) => ({ ...choice, place }))
+  const query = Object.assign(new Input({ prompt: "Search: " }), { focused: true })
+  const ticked = new Set<number>()
+  let shown = all
+  let at = 0
+
+  const pick = (choice: (typeof all)[number] | undefined) => {
+    if (choice && !spec.multiple) done([choice.place])
+    else if (choice && !ticked.delete(choice.place)) ticked.add(choice.place)
+  }
+  const onKey = (data: string) => {
+    if (matchesKey(data, "escape") || matchesKey(data, "ctrl+c")) done(undefined)
+    else if (matchesKey(data, "up")) at = (at + shown.length - 1) % shown.length || 0
+    else if (matchesKey(data, "down")) at = (at + 1) % shown.length || 0
+    else if (matchesKey(data, "enter"))
+      return spec.multiple ? done(ticked.size > 0 ? [...ticked].sort((a, b) => a - b) : [at]) : pick(shown[at])
+    else if (spec.searchable) {
+      query.handleInput(data)
+      shown = query.getValue() ? fuzzyFilter(all, query.getValue(), ({ label, note = "" }) => `${label} ${note}`) : all
+      at = 0
+    } else if (/^[1-9]$/.test(data)) pick(shown[Number(data) - 1])
+    else if (data === " " && spec.multiple) pick(shown[at])
+  }
+
+  const controls = (width: number, theme: Theme) => {
+    const from = Math.max(0, Math.min(at - VISIBLE_CHOICES / 2, shown.length - VISIBLE_CHOICES))
+    const rows = shown.slice(from, from + VISIBLE_CHOICES).flatMap(({ label, note, place }, index) => {
+      const isCurrent = from + index === at
+      const lead = `${spec.searchable ? "" : `${place + 1}. `}${spec.multiple ? (ticked.has(place) ? "☑ " : "☐ ") : ""}${clean(label)}`
+      const line = `${isCurrent ? theme.accent(theme.bold(lead)) : lead}${note ? `  ${theme.dim(clean(note))}` : ""}`
+      return hang(
+        isCurrent ? theme.accent("❯ ") : "  ",
+        "     ",
+        spec.searchable ? [fit(line, width - 2)] : wrap(line, width - 5),
+      )
+    })
+    const keys = [
+      shown.length > VISIBLE_CHOICES && `${at + 1}/${shown.length}`,
+      spec.multiple && "space to tick",
+      "enter to choose",
+      "esc to cancel",
+    ]
+    return [
+      ...(spec.searchable ? query.render(width) : []),
+      ...rows,
+      theme.dim(fit(keys.filter(Boolean).join(" · "), width)),
+    ]
+  }
+  return sheet(spec, room, controls, onKey)
+}
+
+export interface FieldSpec extends Sheet {
+  /** What an empty answer stands for. */
+  readonly usual?: string | undefined
+  readonly secret?: boolean
+}
+
+export const field = (spec: FieldSpec, room: Room, done: (text: string | undefined) => void): Widget => {
+  const input = Object.assign(
+    new Input({ prompt: "❯ ", placeholder: clean(spec.usual ?? ""), placeholderStyle: room.look().theme.dim }),
+    { focused: true },
+  )
+  input.onSubmit = (text) => done(text.trim() || (spec.usual ?? ""))
+  input.onEscape = () => done(undefined)
+  const controls = (width: number, theme: Theme) => [
+    ...(spec.secret
+      ? [`❯ ${"•".repeat(Math.min(input.getValue().length, width - 4))}${CURSOR_MARKER}`]
+      : input.render(width)),
+    theme.dim(fit("enter to confirm · esc to cancel", width)),
+  ]
+  return sheet(spec, room, controls, (data) => input.handleInput(data))
+}

@@ -1,0 +1,53 @@
+/** What a server offers, read a page at a time. One malformed item costs only itself. */
+import { Effect } from "effect"
+import * as Schema from "effect/Schema"
+import type { JsonObject } from "../settings/edit.ts"
+import * as Setting from "../settings/setting.ts"
+import { McpError } from "./spec.ts"
+
+const { optional, String: Text } = Schema
+const Described = { name: Text, description: optional(Schema.NullOr(Text)) }
+
+export const RemoteTool = Schema.Struct({
+  ...Described,
+  inputSchema: optional(Setting.AnyObject),
+  annotations: optional(Schema.NullOr(Setting.AnyObject)),
+})
+export type RemoteTool = typeof RemoteTool.Type
+
+export const RemotePrompt = Schema.Struct({
+  ...Described,
+  arguments: optional(
+    Schema.NullOr(Schema.Array(Schema.Struct({ name: Text, required: optional(Schema.NullOr(Schema.Boolean)) }))),
+  ),
+})
+export type RemotePrompt = typeof RemotePrompt.Type
+
+export const RemoteResource = Schema.Struct({ ...Described, uri: Text })
+
+const MAX_PAGES = 1000
+const MAX_ITEMS = 20_000
+
+export const listAll = <A, I>(
+  request: (method: string, params: JsonObject) => Effect.Effect<JsonObject, McpError>,
+  kind: "tools" | "prompts" | "resources",
+  item: Schema.Schema<A, I>,
+) =>
+  Effect.gen(function* () {
+    const found: Array<unknown> = []
+    const cursors = new Set<unknown>()
+    for (let cursor: unknown; !cursors.has(cursor); ) {
+      cursors.add(cursor)
+      const page = yield* request(`${kind}/list`, cursor === undefined ? {} : { cursor })
+      const items = page[kind]
+      if (!Array.isArray(items)) return yield* new McpError({ message: `its answer to ${kind}/list holds no list` })
+      if (found.length + items.length > MAX_ITEMS || cursors.size > MAX_PAGES)
+        return yield* new McpError({
+          message: `it lists more than ${MAX_ITEMS} ${kind} or ${MAX_PAGES} pages, which is the limit`,
+        })
+      found.push(...items)
+      cursor = page.nextCursor || undefined
+    }
+    const items = found.filter(Schema.is(item))
+    return { items, malformed: found.length - items.length }
+  })

@@ -1,0 +1,216 @@
+/** One server over time: it connects, is lost, and connects again. */
+import { Clock, Effect, ExecutionStrategy, Exit, Queue, Scope } from "effect"
+import type { Failure } from "../../core/tool.ts"
+import type { JsonObject } from "../settings/edit.ts"
+import { type Connection, connect, type Surroundings } from "./connection.ts"
+import { fetchOn } from "./fetch.ts"
+import { listAll, RemotePrompt, RemoteTool } from "./listing.ts"
+import { makeOAuth } from "./oauth.ts"
+import { McpError, type ServerSpec } from "./spec.ts"
+import type { Spawner } from "./task-owner.ts"
+
+export interface ServerState {
+  readonly status: "pending" | "connected" | "failed" | "needs-auth"
+  readonly problem?: string | undefined
+  /** They outlive a lost connection, so that a call can wait for the next. */
+  readonly tools: ReadonlyArray<RemoteTool>
+  readonly prompts: ReadonlyArray<RemotePrompt>
+  readonly hasResources: boolean
+  readonly instructions?: string | undefined
+}
+
+export interface Listener {
+  readonly changed: (name: string, state: ServerState) => Effect.Effect<void>
+  readonly resourceUpdated: (name: string, uri: string) => Effect.Effect<void>
+}
+
+export interface Server {
+  readonly spec: ServerSpec
+  readonly state: () => ServerState
+  /** Waits while it is connecting. */
+  readonly settled: Effect.Effect<void>
+  /** Waits for a connection. A server that has failed gets one more try. */
+  readonly ready: Effect.Effect<unknown, McpError>
+  readonly request: (
+    method: string,
+    params: JsonObject,
+    onProgress?: (line: string) => void,
+  ) => Effect.Effect<JsonObject, McpError>
+  readonly subscribe: (uri: string) => Effect.Effect<void, McpError>
+  readonly reconnect: Effect.Effect<void, McpError>
+  readonly login: (show: (url: string) => Effect.Effect<void, Failure>) => Effect.Effect<void, Failure>
+}
+
+const BACK_OFF_MS = [250, 1000, 2000, 4000, 8000]
+/** A connection that lasted this long earns a fresh round of retries. */
+const STABLE_MS = 30_000
+
+/** `supervise` is for the task owner to run. Connections live in `scope`, and so outlast it until that closes. */
+export const makeServer = (
+  spec: ServerSpec,
+  around: Surroundings,
+  listener: Listener,
+  owner: Spawner,
+  scope: Scope.Scope,
+) =>
+  Effect.gen(function* () {
+    const startupMs = spec.system?.timeoutMs ?? (Number(around.variables.MCP_TIMEOUT) || 30_000)
+    const timeoutMs = spec.timeoutMs ?? (Number(around.variables.MCP_TOOL_TIMEOUT) || 600_000)
+    const settled = yield* Effect.makeLatch()
+    const retry = yield* Queue.dropping<void>(1)
+    const stale = yield* Queue.dropping<void>(1)
+    const subscriptions = new Set(spec.subscriptions)
+    let state: ServerState = { status: "pending", tools: [], prompts: [], hasResources: false }
+    let live: Connection | undefined
+    let isOver = false
+
+    const named = ({ message, reason }: McpError) =>
+      new McpError({ reason, message: `The MCP server ${spec.name}: ${message.replace(/\.$/, "")}.` })
+    const become = (change: Partial<ServerState>) =>
+      Effect.suspend(() => {
+        state = { ...state, ...change }
+        return Effect.zipRight(
+          listener.changed(spec.name, state),
+          state.status === "pending" ? settled.close : settled.open,
+        )
+      })
+
+    const discover = ({ offers, request }: Connection) =>
+      Effect.gen(function* () {
+        const ask = (method: string, params: JsonObject) => request(method, params, { timeoutMs: startupMs })
+        const none = { items: [], malformed: 0 }
+        const tools = offers.tools || spec.system ? yield* listAll(ask, "tools", RemoteTool) : none
+        const prompts = offers.prompts
+          ? yield* Effect.orElseSucceed(listAll(ask, "prompts", RemotePrompt), () => none)
+          : none
+        const problem =
+          tools.malformed > 0 ? `${tools.malformed} of its tools are malformed, and were left out` : undefined
+        return { tools: tools.items, prompts: prompts.items, hasResources: Boolean(offers.resources), problem }
+      })
+
+    const onNotice = (method: string, { uri }: JsonObject) => {
+      if (/(?:tools|prompts)\/list_changed$/.test(method)) stale.unsafeOffer()
+      if (method.endsWith("resources/updated") && typeof uri === "string")
+        owner.fork(listener.resourceUpdated(spec.name, uri))
+    }
+
+    /** Ends only by failing. */
+    const serve = (own: Scope.Scope) =>
+      Effect.gen(function* () {
+        const [connection, offered] = yield* connect(spec, around, owner, startupMs, onNotice).pipe(
+          Scope.extend(own),
+          Effect.flatMap((connection) => Effect.zip(Effect.succeed(connection), discover(connection))),
+          Effect.timeoutFail({
+            duration: startupMs,
+            onTimeout: () => new McpError({ reason: "timeout", message: `it was not ready within ${startupMs} ms` }),
+          }),
+        )
+        for (const uri of subscriptions)
+          owner.fork(Effect.ignore(connection.request("resources/subscribe", { uri }, { timeoutMs })))
+        live = connection
+        yield* become({ ...offered, status: "connected", instructions: connection.instructions })
+        const refresh = Effect.zipRight(stale.take, Effect.ignore(Effect.flatMap(discover(connection), become)))
+        return yield* Effect.raceFirst(connection.lost, Effect.forever(refresh))
+      })
+
+    const supervise = Effect.gen(function* () {
+      for (let failures = 0; ; failures++) {
+        const own = yield* Scope.fork(scope, ExecutionStrategy.sequential)
+        const began = yield* Clock.currentTimeMillis
+        const { message: problem, reason } = yield* Effect.flip(serve(own))
+        const wasLive = live !== undefined
+        live = undefined
+        if (wasLive && (reason === "expired" || (yield* Clock.currentTimeMillis) - began > STABLE_MS)) failures = 0
+        // A program that does not even start would fail the same way again.
+        const isWorthIt =
+          reason !== "auth" &&
+          (wasLive || failures > 0 || spec.transport.type === "http" || spec.transport.type === "sse")
+        const pause = isWorthIt ? BACK_OFF_MS[failures] : undefined
+        yield* Queue.poll(retry)
+        yield* become({ problem, status: reason === "auth" ? "needs-auth" : wasLive && pause ? "pending" : "failed" })
+        yield* Effect.uninterruptible(Scope.close(own, Exit.void))
+        yield* pause === undefined ? retry.take : Effect.race(retry.take, Effect.sleep(pause))
+        if (pause === undefined) failures = -1
+        if (state.status !== "pending") yield* become({ status: "pending" })
+      }
+    })
+
+    const end = Effect.suspend(() => {
+      isOver = true
+      live = undefined
+      state = { ...state, status: "failed", problem: "it is shutting down" }
+      return settled.open
+    })
+
+    const again = Effect.suspend(() =>
+      isOver ? Effect.void : Effect.zipRight(become({ status: "pending" }), retry.offer()),
+    )
+    const current = Effect.zipRight(
+      settled.await,
+      Effect.suspend(() =>
+        live
+          ? Effect.succeed(live)
+          : new McpError({
+              message: state.problem ?? "it is not connected",
+              reason: state.status === "needs-auth" ? "auth" : undefined,
+            }),
+      ),
+    )
+    const connected = Effect.suspend(() =>
+      live || state.status === "pending" ? current : Effect.zipRight(again, current),
+    )
+    const renew = (connection: Connection | undefined) =>
+      Effect.suspend(() => {
+        if (live !== connection) return Effect.void
+        return Effect.map(again, () =>
+          connection?.lose(new McpError({ reason: "expired", message: "it is connecting again" })),
+        )
+      })
+
+    const request: Server["request"] = (method, params, onProgress) => {
+      const once = Effect.flatMap(
+        Effect.timeoutFail(connected, {
+          duration: timeoutMs,
+          onTimeout: () => new McpError({ message: "it is still connecting" }),
+        }),
+        (connection) =>
+          Effect.tapError(connection.request(method, params, { timeoutMs, onProgress }), ({ reason }) =>
+            reason === "expired" ? renew(connection) : Effect.void,
+          ),
+      )
+      // A server that has forgotten the session has not run the request, so sending it again is safe.
+      return Effect.mapError(Effect.retry(once, { times: 1, while: ({ reason }) => reason === "expired" }), named)
+    }
+    const reconnect = Effect.suspend(() =>
+      Effect.zipRight(
+        Effect.zipRight(
+          settled.await,
+          Effect.suspend(() => renew(live)),
+        ),
+        current,
+      ),
+    ).pipe(Effect.asVoid, Effect.mapError(named))
+
+    const server: Server = {
+      spec,
+      state: () => state,
+      settled: settled.await,
+      ready: Effect.mapError(connected, named),
+      request,
+      subscribe: (uri) => Effect.map(request("resources/subscribe", { uri }), () => void subscriptions.add(uri)),
+      reconnect,
+      login: (show) =>
+        Effect.gen(function* () {
+          const { transport } = spec
+          if (transport.type !== "http" && transport.type !== "sse")
+            return yield* named(new McpError({ message: "it is not remote, and has no login" }))
+          // The attempt to connect records what the server asks for.
+          yield* settled.await
+          yield* owner
+            .run(makeOAuth(spec.name, transport, around.periHome, fetchOn(around.http)).login(show))
+            .pipe(Effect.mapError(({ message }) => named(new McpError({ message }))))
+          yield* reconnect
+        }),
+    }
+    return { server, supervise, end }
+  })

@@ -1,0 +1,41 @@
+/** Attaches a session's servers to the pool. They close side by side, with the scope. */
+import { Effect, ExecutionStrategy, Scope } from "effect"
+import { Environment } from "../environment.ts"
+import { client as httpClient } from "../http/http.ts"
+import { SessionOptions } from "../session-options.ts"
+import { Settings } from "../settings/settings.ts"
+import type { Surroundings } from "./connection.ts"
+import { McpPool } from "./host.ts"
+import type { Listener, Server } from "./server.ts"
+import type { ServerSpec } from "./spec.ts"
+
+export const attachAll = (
+  specs: ReadonlyArray<ServerSpec>,
+  roots: ReadonlyArray<string>,
+  elicit: Surroundings["elicit"],
+  listener: Listener,
+) =>
+  Effect.gen(function* () {
+    const around: Surroundings = {
+      cwd: (yield* SessionOptions).cwd,
+      variables: (yield* Settings).variables,
+      periHome: (yield* Environment).periHome,
+      http: yield* httpClient,
+      roots,
+      elicit,
+    }
+    const scope = yield* Scope.fork(yield* Effect.scope, ExecutionStrategy.parallel)
+    const pool = yield* (yield* McpPool).get
+    return yield* Effect.forEach(specs, (spec) => Scope.extend(pool.attach(spec, around, listener), scope))
+  })
+
+export const statusLine = ({ spec, state }: Server): string => {
+  const { status, tools, problem } = state()
+  return [
+    `${spec.name} (${spec.transport.type}, from ${spec.source}): ${status}`,
+    status === "connected" && `${tools.length} tools`,
+    problem,
+  ]
+    .filter(Boolean)
+    .join(", ")
+}

@@ -1,0 +1,76 @@
+/** The export format: JSON Lines. A header line begins each thread, and its entries follow, one on a line. */
+
+import { readFileSync, statSync } from "node:fs"
+import { basename } from "node:path"
+import { Effect } from "effect"
+import * as Schema from "effect/Schema"
+import { Entry, ThreadHeader } from "../../core/entry.ts"
+import { type StoredThread, type StoreError, ThreadStore } from "../../core/thread-store.ts"
+import type { Failure } from "../../core/tool.ts"
+import { fromClaudeTranscript } from "../claude/import-transcript.ts"
+import * as Disk from "../disk.ts"
+import { lineSplitter } from "../lines.ts"
+import { objectAt } from "../settings/edit.ts"
+import * as Setting from "../settings/setting.ts"
+import { tooNew } from "./summary.ts"
+
+const Start = Schema.Struct({ format: Schema.Literal("peri-thread"), version: Schema.Number, header: ThreadHeader })
+const FORMAT_VERSION = 1
+const MAX_LINE_BYTES = 256 * 1024 * 1024
+const MAX_FILE_BYTES = 2 ** 30
+
+/** The thread, then those of its sub-agents. */
+export const familyOf = (id: string): Effect.Effect<ReadonlyArray<StoredThread>, StoreError, ThreadStore> =>
+  Effect.gen(function* () {
+    const store = yield* ThreadStore
+    const thread = yield* store.read(id)
+    return [
+      thread,
+      ...(yield* Effect.forEach(yield* store.list({ parentId: id }), (child) => familyOf(child.id))).flat(),
+    ]
+  })
+
+export const exportLines = (threads: ReadonlyArray<StoredThread>): ReadonlyArray<string> =>
+  threads
+    .flatMap(({ header, entries }) => [{ format: "peri-thread", version: FORMAT_VERSION, header }, ...entries])
+    .map((line) => JSON.stringify(line))
+
+/** The threads in an export of Peri's, or the one in a transcript of Claude Code's. */
+export const readThreads = (path: string): Effect.Effect<ReadonlyArray<StoredThread>, Failure> =>
+  Effect.gen(function* () {
+    const lines: Array<string> = []
+    yield* Disk.attempt(path, () => {
+      if (statSync(path).size > MAX_FILE_BYTES) throw new Error("it is larger than the limit of 1 GiB")
+      const feed = lineSplitter(
+        MAX_LINE_BYTES,
+        (line) => lines.push(line.trim()),
+        () => lines.push("(too long)"),
+      )
+      for (const piece of [readFileSync(path), Buffer.from("\n")]) feed(piece)
+    })
+    if (!/^\{"format":\s*"peri-thread"/.test(lines[0] ?? "")) {
+      const thread = yield* fromClaudeTranscript(lines, basename(path, ".jsonl"))
+      return thread
+        ? [thread]
+        : yield* new Disk.FileError({ path, message: `${path} holds no conversation of Peri's or of Claude Code's.` })
+    }
+    const threads: Array<{ header: ThreadHeader; entries: Array<Entry> }> = []
+    for (const [at, line] of lines.entries()) {
+      const place = `Line ${at + 1} of ${path}`
+      const json = yield* Disk.parseJson(place, line)
+      const { format, version } = objectAt(json)
+      if (Number(version) > FORMAT_VERSION) return yield* tooNew(path, Number(version))
+      if (format) threads.push({ header: (yield* Setting.decodeIn(place, [], Start, json)).header, entries: [] })
+      else threads.at(-1)?.entries.push(yield* Setting.decodeIn(place, [], Entry, json))
+    }
+    return threads
+  })
+
+/** A thread that is in use is refused. */
+export const deleteFamily = (id: string): Effect.Effect<void, StoreError, ThreadStore> =>
+  Effect.gen(function* () {
+    const store = yield* ThreadStore
+    yield* store.lease(id)
+    for (const child of yield* store.list({ parentId: id })) yield* deleteFamily(child.id)
+    yield* store.delete(id)
+  }).pipe(Effect.scoped)

@@ -1,0 +1,100 @@
+/** A tracer that hands each finished span, redacted, to the collectors and the debug log. */
+
+import { appendFileSync, mkdirSync, readdirSync, rmSync } from "node:fs"
+import { join } from "node:path"
+import { Cause, Effect, Either, Exit, Logger, Predicate, Tracer } from "effect"
+import { SessionEvents } from "../../core/events.ts"
+import * as Disk from "../disk.ts"
+import { messageOf } from "../disk.ts"
+import { Environment, VERSION } from "../environment.ts"
+import { SessionOptions } from "../session-options.ts"
+import { Settings } from "../settings/settings.ts"
+import { observe } from "./observation.ts"
+import { redactor } from "./redact.ts"
+
+const KEPT_LOGS = 20
+const MAX_LOG_BYTES = 100 * 1024 * 1024
+
+const openLog = (sessionId: string, clean: (text: string) => string) =>
+  Effect.gen(function* () {
+    const folder = join((yield* Environment).periHome, "logs")
+    const path = join(folder, `${new Date().toISOString().replace(/\W/g, "")}-${sessionId.slice(0, 8)}.log`)
+    yield* Disk.attempt(folder, () => {
+      mkdirSync(folder, { recursive: true, mode: 0o700 })
+      for (const old of readdirSync(folder).sort().slice(0, -KEPT_LOGS)) rmSync(join(folder, old), { force: true })
+    })
+    yield* (yield* SessionEvents).warn(`The debug log is ${path}`)
+    let size = 0
+    return (record: object) => {
+      const line = `${clean(JSON.stringify({ time: new Date(), ...record }))}\n`
+      if ((size += line.length) < MAX_LOG_BYTES) Either.try(() => appendFileSync(path, line, { mode: 0o600 }))
+    }
+  })
+
+export const makeObserver = (sessionId: string, sampling: number, withContent: boolean) =>
+  Effect.gen(function* () {
+    const settings = yield* Settings
+    const clean = redactor(settings)
+    const { debug, cwd } = yield* SessionOptions
+    const log = debug ? yield* openLog(sessionId, clean) : () => {}
+    log({
+      version: VERSION,
+      node: process.version,
+      cwd,
+      trusted: settings.trusted,
+      settings: settings.sources.map(({ path }) => path),
+    })
+    const tracers = yield* (yield* Effect.promise(() => import("./otlp.ts"))).exporters((message) => log({ message }))
+    const native = yield* Effect.tracer
+
+    const finish = (span: Tracer.Span, startTime: bigint, endTime: bigint, exit: Exit.Exit<unknown, unknown>) => {
+      const { name, input, output, attributes, ...seen } = observe(
+        span.name,
+        Object.fromEntries(span.attributes),
+        clean,
+      )
+      const problem =
+        Exit.isFailure(exit) && !Exit.isInterrupted(exit) ? messageOf(Cause.squash(exit.cause)) : seen.problem
+      log({
+        span: name,
+        ms: Number(endTime - startTime) / 1e6,
+        problem,
+        ...attributes,
+        input: Array.isArray(input) ? input.at(-1) : input,
+        output,
+      })
+      // By the trace's id, so that a turn is kept or dropped whole.
+      if (Number.parseInt(span.traceId.slice(0, 8), 16) / 2 ** 32 >= sampling) return
+      const words = (value: unknown) =>
+        withContent ? (Predicate.isString(value) ? value : JSON.stringify(value)) : undefined
+      const all = {
+        ...attributes,
+        "session.id": sessionId,
+        "langfuse.observation.input": words(input),
+        "langfuse.observation.output": words(output),
+        "langfuse.observation.level": problem && "ERROR",
+      }
+      for (const tracer of tracers) {
+        const copy = Object.assign(tracer.span(name, span.parent, span.context, [], startTime, "internal"), {
+          traceId: span.traceId,
+          spanId: span.spanId,
+        })
+        for (const [key, value] of Object.entries(all)) if (value !== undefined) copy.attribute(key, value)
+        copy.end(endTime, problem ? Exit.fail(withContent ? clean(problem) : "It failed.") : Exit.void)
+      }
+    }
+
+    const tracer = Tracer.make({
+      context: (run) => run(),
+      span: (...parts) => {
+        const span = native.span(...parts)
+        const end = span.end.bind(span)
+        span.end = (endTime, exit) => {
+          end(endTime, exit)
+          finish(span, span.status.startTime, endTime, exit)
+        }
+        return span
+      },
+    })
+    return { tracer, logging: Logger.add(Logger.map(Logger.stringLogger, (message) => log({ message }))) }
+  })

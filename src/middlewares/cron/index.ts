@@ -1,0 +1,153 @@
+/** Prompts that come at set times. They are kept with the thread, and fire while its session is open. */
+import { Clock, Effect, Layer, Queue } from "effect"
+import * as Schema from "effect/Schema"
+import { SessionEvents } from "../../core/events.ts"
+import { Inbox } from "../../core/inbox.ts"
+import { wake } from "../../core/message.ts"
+import { Middleware } from "../../core/middleware.ts"
+import { Role } from "../../core/role.ts"
+import type { SlashCommand } from "../../core/slash-command.ts"
+import * as Thread from "../../core/thread.ts"
+import * as Tool from "../../core/tool.ts"
+import { shorten } from "../../core/unicode.ts"
+import { Settings } from "../../layers/settings/settings.ts"
+import { newThreadId } from "../../layers/stores/thread-source.ts"
+
+const Jobs = Schema.Array(
+  Schema.Struct({
+    id: Schema.String,
+    cron: Schema.String,
+    prompt: Schema.String,
+    recurring: Schema.Boolean,
+    nextAt: Schema.Number,
+  }),
+)
+type Job = (typeof Jobs.Type)[number]
+
+const MAX_JOBS = 50
+/** Timers stand still while a laptop sleeps, so the clock is read at least this often. */
+const LONGEST_NAP_MS = 60_000
+
+const lineOf = ({ id, cron, recurring, nextAt, prompt }: Job) =>
+  `- \`${id}\` \`${cron}\`${recurring ? "" : " once"}, next ${new Date(nextAt).toISOString()}: ${shorten(prompt, 200)}`
+
+export const CronJobs = Layer.scoped(
+  Middleware,
+  Effect.gen(function* () {
+    if ((yield* Role).depth > 0) return {}
+    const inbox = yield* Inbox
+    const { warn } = yield* SessionEvents
+    const { TZ } = (yield* Settings).variables
+    const stored = yield* Thread.state("cron.jobs", Jobs)
+    const jobs = Effect.map(stored.get, (all = []) => all)
+    const changed = yield* Queue.dropping<void>(1)
+    const exclusively = (yield* Effect.makeSemaphore(1)).withPermits(1)
+    /** Those whose prompt the model has not read yet. They do not fire again until it has. */
+    const unread = new Set<string>()
+
+    const nextOf = (cron: string) =>
+      Effect.flatMap(
+        Effect.zip(
+          Effect.promise(() => import("./schedule.ts")),
+          Clock.currentTimeMillis,
+        ),
+        ([{ nextAfter }, now]) => nextAfter(cron, TZ, now),
+      )
+    const update = (change: (all: ReadonlyArray<Job>) => ReadonlyArray<Job>) =>
+      exclusively(Effect.flatMap(jobs, (all) => stored.set(change(all)))).pipe(Effect.zipRight(changed.offer()))
+
+    const fire = (job: Job) =>
+      Effect.gen(function* () {
+        const next = job.recurring ? [{ ...job, nextAt: yield* nextOf(job.cron) }] : []
+        yield* update((all) => all.flatMap((other) => (other.id === job.id ? next : [other])))
+        if (!unread.has(job.id)) yield* inbox.offer(wake(`The scheduled job ${job.id} is due:\n${job.prompt}`))
+        unread.add(job.id)
+      })
+    const tick = Effect.gen(function* () {
+      const now = yield* Clock.currentTimeMillis
+      yield* Effect.forEach(
+        (yield* jobs).filter(({ nextAt }) => nextAt <= now),
+        fire,
+      )
+      const soonest = Math.min(...(yield* jobs).map(({ nextAt }) => nextAt))
+      yield* soonest === Infinity
+        ? changed.take
+        : Effect.race(changed.take, Effect.sleep(Math.min(soonest - now, LONGEST_NAP_MS)))
+    }).pipe(
+      Effect.catchAll(({ message }) =>
+        Effect.zipRight(warn(`A scheduled job did not fire. ${message}`), Effect.sleep(LONGEST_NAP_MS)),
+      ),
+    )
+    yield* Effect.forkScoped(Effect.interruptible(Effect.forever(tick)))
+
+    const list = Effect.map(jobs, (all) => all.map(lineOf).join("\n") || "There are no scheduled jobs.")
+    const remove = (id: string) =>
+      Effect.gen(function* () {
+        if (!(yield* jobs).some((job) => job.id === id))
+          return yield* new Tool.ToolError({ message: `There is no job ${id}.\n${yield* list}` })
+        return yield* Effect.as(
+          update((all) => all.filter((job) => job.id !== id)),
+          `Deleted ${id}.`,
+        )
+      })
+
+    const common = { visibility: "deferred", access: () => ({ kind: "session" }) as const } as const
+    const tools = [
+      Tool.make({
+        ...common,
+        name: "CronCreate",
+        description:
+          "Schedule a prompt to yourself, with a five-field cron expression in the user's time zone. It recurs unless recurring is false.",
+        input: Schema.Struct({
+          cron: Schema.String,
+          prompt: Schema.NonEmptyString,
+          recurring: Schema.optional(Schema.Boolean),
+        }),
+        title: ({ cron }) => cron,
+        run: ({ cron, prompt, recurring = true }) =>
+          Effect.gen(function* () {
+            if ((yield* jobs).length >= MAX_JOBS)
+              return Tool.failure(`There are ${MAX_JOBS} jobs, which is the limit. Delete one.`)
+            const job = { id: newThreadId().slice(0, 8), cron, prompt, recurring, nextAt: yield* nextOf(cron) }
+            return yield* Effect.as(
+              update((all) => [...all, job]),
+              `Scheduled:\n${lineOf(job)}`,
+            )
+          }),
+      }),
+      Tool.make({
+        ...common,
+        name: "CronList",
+        description: "List the scheduled prompts.",
+        input: Schema.Struct({}),
+        run: () => list,
+      }),
+      Tool.make({
+        ...common,
+        name: "CronDelete",
+        description: "Delete a scheduled prompt.",
+        input: Schema.Struct({ id: Schema.String }),
+        title: ({ id }) => id,
+        run: ({ id }) => remove(id),
+      }),
+    ]
+    const command: SlashCommand = {
+      name: "cron",
+      description: "List scheduled prompts, or delete one",
+      argumentHint: "[delete <id>]",
+      immediate: true,
+      run: (args) =>
+        Effect.map(args.startsWith("delete") ? remove(args.slice(6).trim()) : list, (output) => ({ output })),
+    }
+
+    const markRead = Effect.map(inbox.isDue, (isDue) => {
+      if (!isDue) unread.clear()
+    })
+    return {
+      collectTools: Effect.succeed(tools),
+      commands: Effect.succeed([command]),
+      beforeModel: Effect.as(markRead, []),
+      afterTurn: () => Effect.zipRight(markRead, changed.offer()),
+    }
+  }),
+)

@@ -1,0 +1,101 @@
+/** What a child starts from: its tools, its persona and the first entries of its thread. */
+
+import { Effect } from "effect"
+import * as Schema from "effect/Schema"
+import { type Entry, messageEntry } from "../../core/entry.ts"
+import { info } from "../../core/message.ts"
+import type { Role } from "../../core/role.ts"
+import { Thread } from "../../core/thread.ts"
+import { type Tool, ToolError } from "../../core/tool.ts"
+import { Toolbox } from "../../core/toolbox.ts"
+import type { Transcript } from "../../core/transcript.ts"
+import type { ChildSpec } from "../../layers/children.ts"
+import { asModel } from "../../layers/claude/front-matter.ts"
+import { namesTool, parseRule } from "../../layers/permissions/rule.ts"
+import { Settings } from "../../layers/settings/settings.ts"
+import { heading, withVariables } from "../../layers/skills/render.ts"
+import { findSkill } from "../../layers/skills/skill.ts"
+import { sessionSkills } from "../../layers/skills/skills.ts"
+import type { Definition } from "./definitions.ts"
+
+const USUAL_MAX_TURNS = 200
+const REPORT =
+  "You are a sub-agent. Nobody can answer your questions, and only your last reply is passed on, so make it a whole report."
+const SEARCH_TOOLS = ["SearchExtraTools", "ExecuteExtraTool"]
+
+/** Stored with a child, so that it is resumed as what it was. */
+export const CHILD = "subagent.child"
+export const Stored = Schema.Struct({ type: Schema.String, isolated: Schema.Boolean })
+
+const narrowing = ({ name: type, tools, disallowedTools }: Definition, catalog: ReadonlyArray<Tool>) =>
+  Effect.gen(function* () {
+    const covers = (entries: ReadonlyArray<string>) => {
+      const rules = entries.flatMap((entry) => parseRule(entry) ?? [])
+      return (name: string) => rules.some((rule) => namesTool(rule, name, "deny"))
+    }
+    const [isListed, isBarred] = [tools ? covers(tools) : () => true, covers(disallowedTools)]
+    const usable = catalog.filter(({ name }) => isListed(name))
+    const mayBeLate = tools?.some((entry) => entry.startsWith("mcp__"))
+    if (tools?.length && usable.length === 0 && !mayBeLate)
+      return yield* new ToolError({
+        message: `The agent ${type} lists only tools that do not exist here: ${tools.join(", ")}.`,
+      })
+    const searches = mayBeLate || usable.some(({ visibility }) => visibility === "deferred")
+    return ({ name }: Tool) =>
+      name !== "StructuredOutput" && (isBarred(name) || !(isListed(name) || (searches && SEARCH_TOOLS.includes(name))))
+  })
+
+const briefing = ({ instructions, skills }: Definition) =>
+  Effect.map(sessionSkills, ({ all }) => {
+    const bodies = skills
+      .flatMap((name) => findSkill(all, name) ?? [])
+      .map((skill) => heading(skill) + withVariables(skill.body, skill, {}))
+    return [instructions, ...bodies, REPORT].filter(Boolean).join("\n\n")
+  })
+
+/** A fork has all that its parent's last request had, byte for byte, so it finds that request in the cache. */
+const inherited = ({ system, tools, messages, state }: Transcript, isFork: boolean): ReadonlyArray<Entry> => {
+  const lastReply = messages.findLastIndex(({ role }) => role === "assistant")
+  const states = [...state].filter(([key]) => isFork || key === "system-prompt.told")
+  return [
+    ...(system ? [{ type: "system", system } as const] : []),
+    ...(isFork && tools ? [{ type: "tools", tools } as const] : []),
+    ...(isFork ? messages.slice(0, Math.max(0, lastReply)).map(messageEntry) : []),
+    ...states.map(([key, value]): Entry => ({ type: "state", key, value })),
+  ]
+}
+
+export interface Order {
+  readonly id: string
+  readonly callId: string
+  readonly definition: Definition
+  readonly start: "new" | "fork" | "resume"
+  readonly isolated: boolean
+  readonly model: string | undefined
+  readonly outputSchema: Role["Type"]["outputSchema"]
+}
+
+export const specFor = ({ id, callId, definition, start, isolated, model, outputSchema }: Order) =>
+  Effect.gen(function* () {
+    const instructions = yield* briefing(definition)
+    const own: ReadonlyArray<Entry> = [
+      { type: "state", key: CHILD, value: { type: definition.name, isolated } },
+      messageEntry(info(instructions)),
+    ]
+    const preferred =
+      model ??
+      (start === "fork" ? undefined : (definition.model ?? (yield* Settings).variables.CLAUDE_CODE_SUBAGENT_MODEL))
+    return {
+      id,
+      callId,
+      outputSchema,
+      agentType: definition.name,
+      thread: start === "resume" ? id : [...inherited(yield* (yield* Thread).transcript, start === "fork"), ...own],
+      maxTurns: definition.maxTurns ?? USUAL_MAX_TURNS,
+      hidesTool: yield* narrowing(definition, yield* (yield* Toolbox).catalog),
+      persona: { hooks: definition.hooks, instructions },
+      model: asModel(preferred),
+      effort: definition.effort,
+      ...(definition.mode && { mode: definition.mode }),
+    } satisfies ChildSpec
+  })

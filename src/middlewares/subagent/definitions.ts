@@ -1,0 +1,165 @@
+/** The types of sub-agent. Of each name the first wins: managed, `--agents`, project, user, plugins, built in. */
+
+import { basename, dirname, extname, relative, sep } from "node:path"
+import { Context, Effect, Predicate } from "effect"
+import * as Schema from "effect/Schema"
+import { PermissionMode } from "../../core/controls.ts"
+import type { Finding } from "../../core/middleware.ts"
+import { Effort } from "../../core/model.ts"
+import type { HookSource } from "../../layers/added-hooks.ts"
+import { firstOfEachName, markdownIn, type Root, rootsOf } from "../../layers/claude/folders.ts"
+import {
+  asFlag,
+  asList,
+  asModel,
+  asText,
+  type Document,
+  parseDocument,
+  readDocument,
+} from "../../layers/claude/front-matter.ts"
+import { parseJson } from "../../layers/disk.ts"
+import { type Plugin, placeholdersOf, substitute } from "../../layers/plugins/plugin.ts"
+import { Plugins } from "../../layers/plugins/plugins.ts"
+import { SessionOptions } from "../../layers/session-options.ts"
+import * as Setting from "../../layers/settings/setting.ts"
+import { Settings } from "../../layers/settings/settings.ts"
+import { once } from "../../layers/shared.ts"
+import explorer from "./explorer.md"
+import general from "./general-purpose.md"
+import plan from "./plan.md"
+import verification from "./verification.md"
+
+export interface Definition {
+  readonly name: string
+  readonly path: string
+  readonly description: string
+  readonly instructions: string
+  /** All of the parent's when absent. */
+  readonly tools: ReadonlyArray<string> | undefined
+  readonly disallowedTools: ReadonlyArray<string>
+  readonly model: string | undefined
+  readonly effort: Effort | undefined
+  readonly mode: PermissionMode | undefined
+  readonly maxTurns: number | undefined
+  readonly skills: ReadonlyArray<string>
+  readonly hooks: ReadonlyArray<HookSource>
+  readonly background: boolean
+  readonly isolated: boolean
+}
+
+const UNSUPPORTED = ["mcpServers", "memory", "omitClaudeMd", "initialPrompt", "autoCompactWindow"]
+const FIELDS = [
+  "name",
+  "description",
+  "tools",
+  "disallowedTools",
+  "model",
+  "effort",
+  "permissionMode",
+  "maxTurns",
+  "skills",
+  "hooks",
+  "background",
+  "isolation",
+  "color",
+  ...UNSUPPORTED,
+]
+
+const FlagAgents = Schema.Record({
+  key: Schema.String,
+  value: Schema.Struct({ description: Schema.String, prompt: Schema.String }, Setting.AnyObject),
+})
+
+const among = <A extends string>(choices: ReadonlyArray<A>, value: unknown) =>
+  choices.find((choice) => choice === value)
+
+const load = Effect.gen(function* () {
+  const settings = yield* Settings
+  const { agents: flag } = yield* SessionOptions
+  const found: Array<Definition> = []
+  const problems: Array<Finding> = []
+  const note = (status: Finding["status"], name: string, path: string, detail: string) =>
+    void problems.push({ area: "agents", status, name, path, detail })
+
+  const add = (
+    name: string,
+    path: string,
+    { fields, body }: Pick<Document, "fields" | "body">,
+    ofProject = false,
+    plugin?: Plugin,
+  ) => {
+    const wanted = among(PermissionMode.literals, fields.permissionMode)
+    const hooks = Predicate.isRecord(fields.hooks) ? [{ path, value: fields.hooks }] : []
+    const isTrusted = !plugin && (settings.trusted || !ofProject)
+    const widens = wanted === "acceptEdits" || wanted === "auto" || wanted === "bypassPermissions"
+    // As with its settings, a folder cannot choose a mode that approves in the user's place.
+    const mode = widens && (!isTrusted || (ofProject && wanted !== "acceptEdits")) ? undefined : wanted
+    const dropped = [mode !== wanted && "permissionMode", !isTrusted && hooks.length > 0 && "hooks"]
+      .filter(Boolean)
+      .join(", ")
+    if (dropped && ofProject && !settings.trusted) settings.withheld.push({ path, what: dropped })
+    else if (dropped) note("skipped", name, path, `Its ${dropped} cannot be set from there.`)
+    for (const key of UNSUPPORTED) if (fields[key] !== undefined) note("unsupported", name, path, `The field ${key}.`)
+    found.push({
+      name,
+      path,
+      description: asText(fields.description) ?? "",
+      instructions: substitute(body.trim(), placeholdersOf(plugin)),
+      tools: asList(fields.tools),
+      disallowedTools: asList(fields.disallowedTools) ?? [],
+      model: asModel(fields.model),
+      effort: among(Effort.literals, fields.effort),
+      mode,
+      maxTurns: Number(fields.maxTurns) >= 1 ? Number(fields.maxTurns) : undefined,
+      skills: asList(fields.skills) ?? [],
+      hooks: isTrusted ? hooks : [],
+      background: asFlag(fields.background) === true,
+      isolated: fields.isolation === "worktree",
+    })
+  }
+
+  const addFolder = ({ path: root, ofProject }: Root, plugin?: Plugin) =>
+    Effect.gen(function* () {
+      for (const path of markdownIn(root, problems)) {
+        const document = yield* Effect.catchAll(readDocument(path, FIELDS), ({ message }) =>
+          Effect.succeed(note("error", basename(path), path, message)),
+        )
+        if (!document) continue
+        const name = asText(document.fields.name)
+        const folders = relative(root, dirname(path))
+          .split(sep)
+          .filter((part) => part && part !== "..")
+        if (plugin)
+          add([plugin.name, ...folders, name ?? basename(path, extname(path))].join(":"), path, document, false, plugin)
+        else if (name && asText(document.fields.description)) add(name, path, document, ofProject)
+        else note("skipped", basename(path), path, "An agent needs a name and a description in its front matter.")
+      }
+    })
+
+  const roots = yield* rootsOf("agents")
+  for (const root of roots.managed) yield* addFolder(root)
+  const given =
+    flag === undefined ? {} : yield* Setting.decodeIn("--agents", [], FlagAgents, yield* parseJson("--agents", flag))
+  for (const [name, fields] of Object.entries(given)) add(name, "--agents", { fields, body: fields.prompt })
+  for (const root of [...roots.project, ...roots.user]) yield* addFolder(root)
+  for (const plugin of (yield* Plugins).all)
+    for (const path of plugin.agents) yield* addFolder({ path, ofProject: false }, plugin)
+  for (const [name, text] of Object.entries({ "general-purpose": general, explorer, plan, verification }))
+    add(name, "built in", yield* parseDocument(text, FIELDS))
+
+  const { kept, findings } = firstOfEachName("agents", found)
+  return { all: kept, findings: [...findings, ...problems] }
+})
+
+class Definitions extends Context.Tag("peri/subagent/Definitions")<Definitions, Effect.Effect.Success<typeof load>>() {}
+
+export const sessionDefinitions = once(Definitions, load)
+
+export const findDefinition = (all: ReadonlyArray<Definition>, wanted: string): Definition | undefined => {
+  const lower = wanted.toLowerCase()
+  return (
+    all.find(({ name }) => name === wanted) ??
+    all.find(({ name }) => name.toLowerCase() === lower) ??
+    all.find(({ name }) => name.toLowerCase().endsWith(`:${lower}`) || (name === "explorer" && lower === "explore"))
+  )
+}

@@ -1,0 +1,140 @@
+/** Carries out a call of the Agent tool: starts a child, resumes one, or sends one a message. */
+
+import { Effect, Option } from "effect"
+import * as Schema from "effect/Schema"
+import type { Agent } from "../../core/agent.ts"
+import { info, prompt, type UserMessage } from "../../core/message.ts"
+import type { Outcome } from "../../core/outcome.ts"
+import { Role } from "../../core/role.ts"
+import { ThreadStore } from "../../core/thread-store.ts"
+import * as Tool from "../../core/tool.ts"
+import { fromLog } from "../../core/transcript.ts"
+import { runToEnd, spawnChild } from "../../layers/children.ts"
+import { newThreadId } from "../../layers/stores/thread-source.ts"
+import type * as Tasks from "../../layers/tasks.ts"
+import { CHILD, type Order, Stored, specFor } from "./child.ts"
+import { findDefinition, sessionDefinitions } from "./definitions.ts"
+import type { Crew, Input } from "./index.ts"
+import { worktree } from "./worktree.ts"
+
+const storedChild = (id: string) =>
+  Effect.gen(function* () {
+    const store = yield* ThreadStore
+    yield* Effect.scoped(store.lease(id)).pipe(
+      Effect.mapError((error) =>
+        error.reason === "busy"
+          ? new Tool.ToolError({
+              message: `Thread ${id} is still active, and cannot be reached from here. Wait for it to end.`,
+            })
+          : error,
+      ),
+    )
+    const { header, entries } = yield* store.read(id)
+    const stored = Schema.decodeUnknownOption(Stored)(fromLog(entries).state.get(CHILD))
+    return header.parentId !== undefined && Option.isSome(stored)
+      ? stored.value
+      : yield* new Tool.ToolError({ message: `Thread ${id} is not a sub-agent's.` })
+  })
+
+const orderFor = (input: Input, callId: string) =>
+  Effect.gen(function* () {
+    const { all } = yield* sessionDefinitions
+    const resumed = input.resume_thread_id ? yield* storedChild(input.resume_thread_id) : undefined
+    const type = resumed?.type ?? (input.subagent_type || "general-purpose")
+    const definition = findDefinition(all, type)
+    if (!definition)
+      return yield* new Tool.ToolError({
+        message: `There is no agent type "${type}". Types: ${all.map(({ name }) => name).join(", ")}.`,
+      })
+    if (!resumed && !input.prompt?.trim()) return yield* new Tool.ToolError({ message: "Give the sub-agent a prompt." })
+    return {
+      id: input.resume_thread_id || newThreadId(),
+      callId,
+      definition,
+      start: resumed ? "resume" : input.fork ? "fork" : "new",
+      isolated: resumed?.isolated ?? (input.isolation === "worktree" || definition.isolated),
+      model: input.model,
+      outputSchema: input.output_schema,
+    } satisfies Order
+  })
+
+export const launch = (
+  crew: Crew["Type"],
+  startTask: Effect.Effect.Success<typeof Tasks.starter>,
+  input: Input,
+  callId: string,
+) =>
+  Effect.gen(function* () {
+    const receiver = crew.receivers.get(input.resume_thread_id ?? "")
+    if (receiver) {
+      if (!input.prompt?.trim())
+        return Tool.failure("That sub-agent is still running. Give a prompt to send it, or wait for its result.")
+      yield* receiver(info(`A message from the agent that started you:\n${input.prompt}`))
+      return Tool.success(`action: send\nstatus: queued\nthread_id: ${input.resume_thread_id}`)
+    }
+
+    const order = yield* orderFor(input, callId)
+    const { id, definition } = order
+    const spec = yield* specFor(order)
+    const { cwd, depth } = yield* Role
+    const early: Array<UserMessage> = []
+    let child: Agent | undefined
+    let remark = ""
+
+    const work = Effect.gen(function* () {
+      const folder = order.isolated ? yield* worktree(id, cwd, (note) => (remark = note)) : cwd
+      child = yield* spawnChild({ ...spec, cwd: folder })
+      yield* Effect.forEach(early, child.inbox.offer)
+      return yield* runToEnd(child, [prompt(input.prompt?.trim() || "Go on.")])
+    }).pipe(Effect.scoped, crew.seatsAt(depth).withPermits(1))
+
+    const reportOf = ({ reason, text, message, output }: Outcome) =>
+      [
+        reason !== "completed" && `The sub-agent did not finish: ${message}`,
+        output === undefined ? text : JSON.stringify(output),
+        remark,
+      ]
+        .filter(Boolean)
+        .join("\n\n")
+    const receipt = `${order.start === "resume" ? "action: resume\n" : ""}thread_id: ${id}`
+
+    if (!(input.run_in_background ?? definition.background)) {
+      const outcome = yield* work
+      const details = { status: outcome.reason, agentId: id, text: outcome.text, output: outcome.output }
+      return {
+        ...Tool.success(`${reportOf(outcome)}\n\n${receipt}`.trim()),
+        isError: outcome.reason !== "completed",
+        details,
+      }
+    }
+
+    const services = yield* Effect.context<Effect.Effect.Context<typeof work>>()
+    let report = ""
+    const run = Effect.map(Effect.provide(work, services), (outcome) => {
+      report = reportOf(outcome)
+      return { ok: outcome.reason === "completed", summary: `It took ${outcome.steps} steps.` }
+    })
+    const forget = Effect.sync(() => crew.receivers.delete(id))
+    yield* Effect.uninterruptible(
+      Effect.suspend(() => {
+        crew.receivers.set(id, (message) => child?.inbox.offer(message) ?? Effect.sync(() => void early.push(message)))
+        const description = input.description ?? definition.name
+        return Effect.tapError(
+          startTask({
+            id,
+            kind: "agent",
+            description,
+            callId,
+            awaited: true,
+            output: () => report,
+            run,
+            ended: forget,
+          }),
+          () => forget,
+        )
+      }),
+    )
+    return Tool.success(
+      `Started in the background. Its result will come to you, so do not poll. TaskStop takes the same id.\n${receipt}`,
+    )
+  })

@@ -1,0 +1,46 @@
+/** Lets the model keep a visible task list. */
+import { Effect, Layer } from "effect"
+import * as Schema from "effect/Schema"
+import { SessionEvent, SessionEvents } from "../../core/events.ts"
+import { info } from "../../core/message.ts"
+import { Middleware } from "../../core/middleware.ts"
+import * as Thread from "../../core/thread.ts"
+import * as Tool from "../../core/tool.ts"
+
+const Todos = Schema.Array(
+  Schema.Struct({
+    content: Schema.String,
+    status: Schema.Literal("pending", "in_progress", "completed"),
+    activeForm: Schema.optional(Schema.String),
+  }),
+).pipe(Schema.maxItems(200))
+
+export const Todo = Layer.effect(
+  Middleware,
+  Effect.gen(function* () {
+    const events = yield* SessionEvents
+    const list = yield* Thread.state("todo.list", Todos)
+    const announce = Effect.flatMap(list.get, (todos) =>
+      todos ? events.publish(SessionEvent.TodosChanged({ todos })) : Effect.void,
+    )
+    yield* announce
+
+    const todoWrite = Tool.make({
+      name: "TodoWrite",
+      description:
+        "Replace the task list that the user sees. Use it for work of three steps or more, and keep it current.",
+      input: Schema.Struct({ todos: Todos }),
+      access: () => ({ kind: "session" }),
+      run: ({ todos }) => list.set(todos).pipe(Effect.zipRight(announce), Effect.as("Task list updated.")),
+    })
+
+    return {
+      collectTools: Effect.succeed([todoWrite]),
+      carryOver: Effect.map(list.get, (todos = []) =>
+        todos.length === 0
+          ? []
+          : [info(`Your task list:\n${todos.map(({ status, content }) => `- [${status}] ${content}`).join("\n")}`)],
+      ),
+    }
+  }),
+)

@@ -1,0 +1,75 @@
+/** Reaches the tools that are not in the request, so that the tool array can stay small and never change. */
+import { Effect, Layer } from "effect"
+import * as Schema from "effect/Schema"
+import { Middleware } from "../../core/middleware.ts"
+import { Thread } from "../../core/thread.ts"
+import * as Tool from "../../core/tool.ts"
+import { Toolbox } from "../../core/toolbox.ts"
+import { rank } from "../../layers/ranking.ts"
+import * as Setting from "../../layers/settings/setting.ts"
+
+export const ToolSearch = Layer.effect(
+  Middleware,
+  Effect.gen(function* () {
+    const toolbox = yield* Toolbox
+    const thread = yield* Thread
+
+    /** A direct tool that came after the first request is among them. */
+    const extras = Effect.zipWith(toolbox.catalog, thread.transcript, (all, { tools: offered }) =>
+      all.filter(({ name, visibility }) =>
+        offered ? !offered.some((tool) => tool.name === name) : visibility === "deferred",
+      ),
+    )
+
+    const search = Tool.make({
+      name: "SearchExtraTools",
+      aliases: ["ToolSearch"],
+      description:
+        'Find further tools and get their parameters. The query is keywords ("+word" must match), or "select:A,B".',
+      concurrent: true,
+      input: Schema.Struct({
+        query: Schema.String,
+        max_results: Schema.optional(Schema.Int.pipe(Schema.between(1, 50))),
+      }),
+      access: () => ({ kind: "session" }),
+      title: ({ query }) => query,
+      run: ({ query, max_results = 5 }) =>
+        Effect.gen(function* () {
+          const isKnown =
+            query.startsWith("select:") && rank(yield* extras, query, max_results).length === query.split(",").length
+          if (!isKnown) yield* (yield* toolbox.chain).awaitName("*")
+          const all = yield* extras
+          return JSON.stringify({
+            results: rank(all, query, max_results).map(Tool.specOf),
+            total_available: all.length,
+          })
+        }),
+    })
+
+    const execute = Tool.proxy({
+      name: "ExecuteExtraTool",
+      description: "Call a tool that SearchExtraTools found.",
+      input: Schema.Struct({
+        tool_name: Schema.String,
+        params: Schema.optional(Schema.Union(Setting.AnyObject, Schema.parseJson(Setting.AnyObject))),
+      }),
+      parameters: {
+        type: "object",
+        properties: { tool_name: { type: "string" }, params: { type: "object" } },
+        required: ["tool_name"],
+      },
+      target: ({ tool_name, params = {} }) => ({ name: tool_name, input: params }),
+    })
+
+    return {
+      collectTools: Effect.succeed([search, execute]),
+      promptContribution: Effect.map(extras, (all) => {
+        // MCP tools come and go, so their own middleware tells of them.
+        const names = all.map(({ name }) => name).filter((name) => !name.startsWith("mcp__"))
+        return [
+          { zone: "session" as const, text: `Further tools, through SearchExtraTools: ${names.sort().join(", ")}.` },
+        ]
+      }),
+    }
+  }),
+)

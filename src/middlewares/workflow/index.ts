@@ -1,0 +1,92 @@
+/** Scripts that orchestrate sub-agents. The engine loads with the first run. */
+import { Effect, Layer } from "effect"
+import * as Schema from "effect/Schema"
+import { Middleware } from "../../core/middleware.ts"
+import { Role } from "../../core/role.ts"
+import type { SlashCommand } from "../../core/slash-command.ts"
+import * as Tool from "../../core/tool.ts"
+import { absolute, parseJson } from "../../layers/disk.ts"
+import { Environment } from "../../layers/environment.ts"
+import * as Tasks from "../../layers/tasks.ts"
+import type { execute, prepare } from "./runner.ts"
+import description from "./workflow.md"
+
+const { optional, String: Text } = Schema
+const Input = Schema.Struct({
+  script: optional(Text.pipe(Schema.maxLength(1_000_000))),
+  scriptPath: optional(Text),
+  name: optional(Text),
+  args: optional(Schema.Unknown),
+  maxConcurrency: optional(Schema.Int.pipe(Schema.between(1, 50))),
+  resumeFromRunId: optional(Text),
+})
+export type Input = typeof Input.Type
+
+const runner = Effect.promise(() => import("./runner.ts"))
+
+export const Workflows = Layer.scoped(
+  Middleware,
+  Effect.gen(function* () {
+    const { depth, cwd } = yield* Role
+    if (depth > 0) return {}
+    const { home } = yield* Environment
+    const startTask = yield* Tasks.starter
+    const services = yield* Effect.context<Effect.Effect.Context<ReturnType<typeof prepare | typeof execute>>>()
+
+    const tool = Tool.make({
+      name: "Workflow",
+      description,
+      visibility: "deferred",
+      input: Input,
+      access: ({ scriptPath }) =>
+        scriptPath ? { kind: "read", path: absolute(scriptPath, cwd, home) } : { kind: "session" },
+      title: ({ name, scriptPath }) => name ?? scriptPath ?? "",
+      run: (input, { callId }) =>
+        Effect.gen(function* () {
+          const { prepare, execute } = yield* runner
+          const prepared = yield* prepare(input)
+          let result = ""
+          const run = Effect.map(Effect.provide(execute(prepared, input.maxConcurrency), services), (value) => {
+            result = value
+            return { ok: true, summary: "It returned:" }
+          })
+          yield* startTask({
+            id: prepared.id,
+            kind: "workflow",
+            description: prepared.name,
+            callId,
+            awaited: true,
+            output: () => result,
+            run,
+          })
+          return `Started in the background. Its result will come to you, so do not poll.\nrun_id: ${prepared.id}`
+        }).pipe(Effect.provide(services)),
+    })
+
+    const command: SlashCommand = {
+      name: "workflow",
+      description: "Run a saved workflow or a script file, or resume a run",
+      argumentHint: "[resume] <name, file or run> [JSON args]",
+      run: (line) =>
+        Effect.gen(function* () {
+          const { prepare, execute, savedWorkflows } = yield* runner
+          const saved = yield* savedWorkflows
+          const [, resume, quoted, plain, json] = /^(resume\s+)?(?:"([^"]+)"|(\S+))\s*(.*)$/s.exec(line) ?? []
+          const target = quoted ?? plain
+          if (target === undefined)
+            return {
+              output:
+                [...saved].map(([name, path]) => `- \`${name}\` ${path}`).join("\n") || "There are no saved workflows.",
+            }
+          const args = json ? yield* parseJson("The workflow's args", json) : undefined
+          const which = resume
+            ? { resumeFromRunId: target }
+            : saved.has(target)
+              ? { name: target }
+              : { scriptPath: target }
+          return { output: yield* execute(yield* prepare({ ...which, args })) }
+        }).pipe(Effect.provide(services)),
+    }
+    return { collectTools: Effect.succeed([tool]), commands: Effect.succeed([command]) }
+  }),
+)

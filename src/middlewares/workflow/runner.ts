@@ -1,0 +1,134 @@
+/** Runs a workflow: serves its script's requests with sub-agents, or from the journal. */
+
+import { createHash } from "node:crypto"
+import { basename, extname, join } from "node:path"
+import { Clock, Effect, Exit, Predicate, Queue } from "effect"
+import { SessionEvent, SessionEvents } from "../../core/events.ts"
+import { textOf } from "../../core/message.ts"
+import { Role } from "../../core/role.ts"
+import { type Failure, ToolError } from "../../core/tool.ts"
+import { Toolbox } from "../../core/toolbox.ts"
+import { shorten } from "../../core/unicode.ts"
+import { rootsOf, walk } from "../../layers/claude/folders.ts"
+import * as Disk from "../../layers/disk.ts"
+import { Environment } from "../../layers/environment.ts"
+import { Plugins } from "../../layers/plugins/plugins.ts"
+import { objectAt } from "../../layers/settings/edit.ts"
+import * as Owner from "../../layers/stores/owner.ts"
+import { newThreadId } from "../../layers/stores/thread-source.ts"
+import { type Run, workflowRuns } from "../../layers/workflow-runs.ts"
+import type { Input } from "./index.ts"
+import { type AgentRequest, openScript, scriptFailed } from "./sandbox.ts"
+
+const MAX_AGENTS = 1000
+const MAX_LINES = 10_000
+
+/** The saved workflows by name: the project's, then the user's, then those of plugins. */
+export const savedWorkflows = Effect.gen(function* () {
+  const { project, user } = yield* rootsOf("workflows")
+  const ofPlugins = (yield* Plugins).all.flatMap(({ name, workflows }) =>
+    workflows.map((path) => ({ path, prefix: `${name}:` })),
+  )
+  const found = [...[...project, ...user].map(({ path }) => ({ path, prefix: "" })), ...ofPlugins].flatMap(
+    ({ path, prefix }) =>
+      walk(path, []).flatMap(({ folder, files }) =>
+        files
+          .filter((file) => /\.m?js$/.test(file))
+          .map((file) => [prefix + basename(file, extname(file)), join(folder, file)] as const),
+      ),
+  )
+  return new Map(found.reverse())
+})
+
+/** A new run, or the stored one that is to go on. */
+export const prepare = ({ script, scriptPath, name, args, resumeFromRunId }: Input) =>
+  Effect.gen(function* () {
+    const runs = yield* workflowRuns
+    const { cwd } = yield* Role
+    const earlier = resumeFromRunId ? yield* runs.read(resumeFromRunId) : undefined
+    if (earlier?.status === "running") return yield* new ToolError({ message: `The run ${earlier.id} is still going.` })
+    const saved = yield* savedWorkflows
+    const path = scriptPath ? Disk.absolute(scriptPath, cwd, (yield* Environment).home) : saved.get(name ?? "")
+    const source = script ?? (path ? yield* Disk.readText(path, 1024 * 1024) : earlier?.script)
+    if (source === undefined)
+      return yield* new ToolError({
+        message: `There is no workflow ${scriptPath ?? name ?? "given"}. Saved ones: ${[...saved.keys()].join(", ") || "none"}.`,
+      })
+    return {
+      version: 1,
+      id: earlier?.id ?? newThreadId().slice(0, 13),
+      name: name ?? scriptPath ?? earlier?.name ?? "inline",
+      cwd,
+      script: source,
+      args: args ?? earlier?.args,
+      startedAt: yield* Clock.currentTimeMillis,
+      status: "running",
+      owner: Owner.self(),
+    } satisfies Run
+  })
+
+export const execute = (run: Run, maxConcurrency = 8) =>
+  Effect.gen(function* () {
+    const runs = yield* workflowRuns
+    const toolbox = yield* Toolbox
+    const events = yield* SessionEvents
+    const say = (line: string) => events.publish(SessionEvent.Notice({ level: "info", message: shorten(line, 2000) }))
+    yield* Effect.acquireRelease(Effect.zipRight(runs.save(run), runs.prune), (_, exit) =>
+      Effect.ignore(
+        runs.save({
+          ...run,
+          status: Exit.isSuccess(exit) ? "completed" : Exit.isInterrupted(exit) ? "killed" : "failed",
+        }),
+      ),
+    )
+    yield* say(`Workflow run ${run.id}`)
+    const journal = yield* runs.journal(run.id)
+    const seats = yield* Effect.makeSemaphore(maxConcurrency)
+    const results = yield* Queue.unbounded<readonly [number, Exit.Exit<unknown, Failure>]>()
+    const repeats = new Map<string, number>()
+
+    /** An agent that fails gives null, and is not recorded, so a resumed run tries it again. */
+    const ask = ({ prompt, options: { label, model, agentType, isolation, schema } }: AgentRequest, key: string) =>
+      Effect.gen(function* () {
+        const input = {
+          prompt,
+          description: label,
+          subagent_type: agentType,
+          model,
+          isolation,
+          output_schema: schema,
+          run_in_background: false,
+        }
+        const result = yield* toolbox.call({ name: "Agent", input, caller: "model" })
+        if (result.isError)
+          return yield* Effect.as(events.warn(`An agent of the workflow failed. ${shorten(textOf(result), 300)}`), null)
+        const { text, output } = objectAt(result.details)
+        const value = (schema ? output : text) ?? null
+        return yield* Effect.as(runs.record(run.id, key, value), value)
+      }).pipe(seats.withPermits(1))
+
+    const serve = (request: AgentRequest) => {
+      const digest = createHash("sha256")
+        .update(JSON.stringify([request.prompt, request.options]))
+        .digest("hex")
+      repeats.set(digest, (repeats.get(digest) ?? 0) + 1)
+      const key = `${digest}#${repeats.get(digest)}`
+      const answer = journal.has(key) ? Effect.succeed(journal.get(key)) : ask(request, key)
+      return Effect.forkScoped(Effect.flatMap(Effect.exit(answer), (exit) => results.offer([request.id, exit])))
+    }
+
+    const script = yield* openScript(run.script, run.args)
+    let [asked, answered, said] = [0, 0, 0]
+    for (let step = yield* script.first; ; answered++) {
+      if ((said += step.lines.length) > MAX_LINES) return yield* scriptFailed(`it logged more than ${MAX_LINES} lines.`)
+      yield* Effect.forEach(step.lines, say)
+      if (step.end?.error !== undefined) return yield* scriptFailed(step.end.error)
+      if (step.end) return Predicate.isString(step.end.value) ? step.end.value : JSON.stringify(step.end.value, null, 2)
+      if ((asked += step.requests.length) > MAX_AGENTS)
+        return yield* scriptFailed(`it asked for more than ${MAX_AGENTS} agents.`)
+      if (asked === answered) return yield* scriptFailed("it waits for something that will never happen.")
+      yield* Effect.forEach(step.requests, serve)
+      const [id, result] = yield* results.take
+      step = yield* script.after(id, yield* result)
+    }
+  }).pipe(Effect.scoped)
