@@ -7,6 +7,7 @@ import * as Chain from "../core/chain.ts"
 import * as Events from "../core/events.ts"
 import * as Ledger from "../core/ledger.ts"
 import type { Finding } from "../core/middleware.ts"
+import { Models as ModelsTag } from "../core/model.ts"
 import * as Session from "../core/session.ts"
 import type { Failure } from "../core/tool.ts"
 import * as SkillHooks from "../layers/added-hooks.ts"
@@ -25,11 +26,13 @@ import * as ShellSetup from "../layers/shell-setup.ts"
 import { threadSource } from "../layers/stores/thread-source.ts"
 import * as Tasks from "../layers/tasks.ts"
 import { sessionTracing } from "../layers/tracing/tracing.ts"
+import type { AddedSlot, Additions } from "./additions.ts"
+import { withAdded } from "./additions.ts"
 import { blueprint } from "./blueprint.ts"
 import { disabledSlots } from "./slots.ts"
 
 /** What all the agents of a session share. Each line may use those below it, and is released before them. */
-const sessionLayer = (id: string, options: Options) =>
+const sessionLayer = (id: string, options: Options & Additions) =>
   Layer.empty.pipe(
     Layer.provideMerge(Shared.layer),
     Layer.provideMerge(SkillHooks.layer),
@@ -40,7 +43,7 @@ const sessionLayer = (id: string, options: Options) =>
     Layer.provideMerge(Scratch.layer),
     Layer.provideMerge(Policy.layer),
     Layer.provideMerge(OutputLimiter.layer),
-    Layer.provideMerge(Models.layer),
+    Layer.provideMerge(options.models ? Layer.succeed(ModelsTag, options.models) : Models.layer),
     Layer.provideMerge(Policies.layer),
     Layer.provideMerge(Ledger.layer(options.maxBudgetUsd)),
     Layer.provideMerge(Broker.questionsLayer(options.attended ?? false)),
@@ -50,34 +53,30 @@ const sessionLayer = (id: string, options: Options) =>
     Layer.provideMerge(Layer.succeed(SessionOptions, options)),
   )
 
-/** What each agent has for itself. */
-const agentLayer = (spec: Agent.AgentSpec) => Layer.empty.pipe(Layer.provideMerge(Agent.layer(spec)))
-
 type Slots = (typeof blueprint)[number]["layer"]
 
-const makeAgent = (spec: Agent.AgentSpec) =>
+const makeAgent = (spec: Agent.AgentSpec, added: ReadonlyArray<AddedSlot>) =>
   Effect.gen(function* () {
-    const services = yield* Layer.build(agentLayer(spec))
-    const chain = Chain.build<Layer.Layer.Error<Slots>, Layer.Layer.Context<Slots>>(
-      blueprint,
-      yield* disabledSlots(blueprint),
-    )
+    const services = yield* Layer.build(Agent.layer(spec))
+    const slots = yield* withAdded(blueprint, added)
+    const chain = Chain.build<Failure, Layer.Layer.Context<Slots>>(slots, yield* disabledSlots(slots))
     return yield* Effect.provide(Effect.flatMap(chain, Agent.make), services)
   })
 
-const agentsLayer = Layer.effect(
-  Agent.Agents,
-  Effect.gen(function* () {
-    type Shared = Exclude<Effect.Effect.Context<ReturnType<typeof makeAgent>>, Scope.Scope | Agent.Agents>
-    const shared = yield* Effect.context<Shared>()
-    // The caller's own context lies on top, so that the new agent lives in the caller's scope and span.
-    const spawn = (spec: Agent.AgentSpec): Effect.Effect<Agent.Agent, Failure, Scope.Scope> =>
-      Effect.mapInputContext(makeAgent(spec), (caller: Context.Context<Scope.Scope>) =>
-        Context.merge(Context.add(shared, Agent.Agents, { spawn }), caller),
-      )
-    return { spawn }
-  }),
-)
+const agentsLayer = (added: ReadonlyArray<AddedSlot>) =>
+  Layer.effect(
+    Agent.Agents,
+    Effect.gen(function* () {
+      type Shared = Exclude<Effect.Effect.Context<ReturnType<typeof makeAgent>>, Scope.Scope | Agent.Agents>
+      const shared = yield* Effect.context<Shared>()
+      // The caller's own context lies on top, so that the new agent lives in the caller's scope and span.
+      const spawn = (spec: Agent.AgentSpec): Effect.Effect<Agent.Agent, Failure, Scope.Scope> =>
+        Effect.mapInputContext(makeAgent(spec, added), (caller: Context.Context<Scope.Scope>) =>
+          Context.merge(Context.add(shared, Agent.Agents, { spawn }), caller),
+        )
+      return { spawn }
+    }),
+  )
 
 /** A session, with what a front end needs to know of its folder. */
 export interface OpenSession extends Session.Session {
@@ -85,11 +84,13 @@ export interface OpenSession extends Session.Session {
   readonly diagnose: Effect.Effect<ReadonlyArray<Finding>>
 }
 
-export const assemble = (options: Options) =>
+export const assemble = (options: Options & Additions) =>
   Effect.gen(function* () {
     const thread = yield* threadSource(options)
     const agentId = thread._tag === "New" ? thread.header.id : thread.id
-    const services = yield* Layer.build(Layer.provideMerge(agentsLayer, sessionLayer(agentId, options)))
+    const services = yield* Layer.build(
+      Layer.provideMerge(agentsLayer(options.slots ?? []), sessionLayer(agentId, options)),
+    )
 
     return yield* Effect.gen(function* () {
       const settings = yield* Settings.Settings

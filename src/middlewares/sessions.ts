@@ -1,7 +1,9 @@
 /** The session registry. It is the last thing that the host acquires, so sessions close before all else. */
+
 import { Context, Effect, ExecutionStrategy, Exit, Layer, Scope } from "effect"
 import type { Failure } from "../core/tool.ts"
 import type { Options } from "../layers/session-options.ts"
+import type { Additions } from "./additions.ts"
 import { assemble, type OpenSession } from "./assembly.ts"
 
 export class Sessions extends Context.Tag("peri/Sessions")<
@@ -11,7 +13,7 @@ export class Sessions extends Context.Tag("peri/Sessions")<
      * The session closes with the caller's scope or with the host, whichever comes first. Optional services in
      * the caller's context, such as an editor's files, reach its middlewares.
      */
-    readonly open: (options: Options) => Effect.Effect<OpenSession, Failure, Scope.Scope>
+    readonly open: (options: Options & Additions) => Effect.Effect<OpenSession, Failure, Scope.Scope>
   }
 >() {}
 

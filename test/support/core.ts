@@ -20,7 +20,7 @@ export const slot = (name, hooks) => ({ name, layer: Layer.succeed(Middleware, h
  * `script(request, onDelta)` gives `{ text?, calls?, stop? }`, or an Effect of it. An array is played in order,
  * and then the model says "Done.".
  */
-const fakeModels = (script, requests) => ({
+export const fakeModels = (script, requests) => ({
   names: Effect.succeed([]),
   get: (name = "fake") =>
     Effect.succeed({

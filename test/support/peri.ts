@@ -1,5 +1,5 @@
 /** Runs the built binary as a user would: in a scratch project, with a scratch home, against the scripted model. */
-import { spawn } from "node:child_process"
+import { execFileSync, spawn, spawnSync } from "node:child_process"
 import { fileURLToPath } from "node:url"
 import { expect, onTestFinished } from "vitest"
 import { startModel } from "./model/index.mjs"
@@ -78,3 +78,50 @@ export const until = async (condition, what = String(condition)) => {
 
 /** A scripted reply that calls one tool. */
 export const call = (name, input = {}) => ({ calls: [{ name, input }] })
+
+/**
+ * Has the model make these calls, one in each reply, and gives their results with the run's output. A step is
+ * `[name, input]`, or a function of the results so far that gives one.
+ */
+export const play = async (place, steps, args = ["--dangerously-skip-permissions"], options = {}) => {
+  const results = []
+  let made = 0
+  const model = await startModel(async (request) => {
+    results.push(...request.results)
+    const step = steps[made++]
+    return step ? call(...(typeof step === "function" ? await step(results) : step)) : { text: "Done." }
+  })
+  onTestFinished(model.close)
+  const run = await start(["-p", options.prompt ?? "Go.", ...args], {
+    cwd: place.cwd,
+    env: { ...place.env, ...model.env(), ...options.env },
+  }).done
+  expect(model.faults).toEqual([])
+  return Object.assign(run, {
+    results,
+    texts: results.map(({ text }) => text),
+    failed: results.map(({ isError }) => isError),
+    requests: model.requests,
+  })
+}
+
+/** A zombie is dead: a container may have no init to collect it. */
+export const isRunning = (pid) =>
+  /^[^Z]/.test(
+    spawnSync("ps", ["-o", "stat=", "-p", String(Number(pid))])
+      .stdout.toString()
+      .trim(),
+  )
+
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
+
+/** Whether a test that needs this program must be skipped. Never in CI, where its absence is a failure. */
+export const lacks = (program) => !process.env.CI && spawnSync("sh", ["-c", `command -v ${program}`]).status !== 0
+
+export const git = (cwd, ...args) =>
+  execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", ...args], {
+    cwd,
+    env: { PATH: process.env.PATH, HOME: cwd },
+    encoding: "utf8",
+    stdio: "pipe",
+  })

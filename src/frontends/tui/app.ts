@@ -47,7 +47,7 @@ const CHANGES_STANDING: ReadonlyArray<Published["_tag"]> = [
 
 const greeting = (cwd: string, home: string): View.Item => ({
   kind: "output",
-  text: `**Peri** ${VERSION} in \`${isWithin(home, cwd) ? join("~", relative(home, cwd)) : cwd}\``,
+  text: `**Peri** ${VERSION} in \`${isWithin(home, cwd) ? join("~", relative(home, cwd)) : cwd}\`\n\nDescribe a task. \`/\` lists commands, \`@\` adds a file, \`!\` runs a shell command.`,
 })
 
 /** Shows a session's events, and puts its questions to the user. */

@@ -53,7 +53,10 @@ const folded = (lines: Lines, most: number, { theme, expanded }: Look): Lines =>
 
 const outputLines = ({ call, status, output, hunks }: ToolItem, width: number, look: Look): Lines => {
   const { theme, expanded } = look
-  const lines = output.trim() ? clean(output.trimEnd()).split("\n") : []
+  // The id is for the model.
+  const shown =
+    call.name === "Agent" && !expanded ? output.replace(/\n+(?:action: resume\n)?thread_id: \S+$/, "") : output
+  const lines = shown.trim() ? clean(shown.trimEnd()).split("\n") : []
   const paint = status === "failed" ? theme.bad : theme.dim
   const draw = (line: string) => (expanded || lines.length === 1 ? wrap(line, width) : [fit(line, width)]).map(paint)
   if (hunks)
@@ -67,6 +70,11 @@ const outputLines = ({ call, status, output, hunks }: ToolItem, width: number, l
     return lines.length > 0 ? [theme.dim(plural(lines.length, "line"))] : []
   // What the user ran themselves, they want to see.
   const most = call.id.startsWith("side_") ? 40 : FOLDED_LINES
+  // A command's verdict is at its end.
+  if (call.access.kind === "execute" && lines.length > most + 2) {
+    const skipped = theme.dim(`… ${plural(lines.length - most - 1, "line")} (ctrl+o)`)
+    return [...draw(lines[0] ?? ""), skipped, ...lines.slice(-most).flatMap(draw)]
+  }
   return folded(
     lines.flatMap((line, at) => (at <= most ? draw(line) : [""])),
     most,

@@ -38,21 +38,23 @@ interface LocalCommand extends CommandInfo {
   readonly run: (desk: Desk, args: string) => Effect.Effect<unknown, Failure, Services>
 }
 
-export const KEYS = `| Key | |
-|---|---|
-| Enter | Send; during a turn, steer it |
-| Shift+Enter, Ctrl+J | New line |
-| Up, Down | Earlier prompts |
-| / @ ! | Commands, files, a shell command |
-| Esc | Interrupt |
-| Esc Esc | Rewind |
-| Shift+Tab | Next permission mode |
-| Ctrl+O | Expand thinking and output |
-| PgUp, PgDn, Ctrl+F | Scroll, search (full screen) |
-| Ctrl+G | Write the prompt in $EDITOR |
-| Ctrl+V | Attach the clipboard's image |
-| Ctrl+C | Clear, then interrupt, then exit |
-| Ctrl+Z | Suspend |`
+export const KEYS = Object.entries({
+  Enter: "Send; during a turn, steer it",
+  "Shift+Enter, Ctrl+J": "New line",
+  "Up, Down": "Earlier prompts",
+  "/ @ !": "Commands, files, a shell command",
+  Esc: "Interrupt",
+  "Esc Esc": "Rewind",
+  "Shift+Tab": "Next permission mode",
+  "Ctrl+O": "Expand thinking and output",
+  "PgUp, PgDn, Ctrl+F": "Scroll, search (full screen)",
+  "Ctrl+G": "Write the prompt in $EDITOR",
+  "Ctrl+V": "Attach the clipboard's image",
+  "Ctrl+C": "Clear, then interrupt, then exit",
+  "Ctrl+Z": "Suspend",
+})
+  .map(([key, meaning]) => `**${key}**${" ".repeat(21 - key.length)}${meaning}`)
+  .join("\n")
 
 const ago = (time: number) => {
   const minutes = Math.round((Date.now() - time) / 60_000)

@@ -78,7 +78,10 @@ export const openScreen = (inline: boolean, themeName: string) =>
     const footer = drawing((width) => [
       ...(dialog
         ? ["", ...dialog.widget.render(width)]
-        : [...activityLines(view, Date.now(), width, look.theme), ...editor.render(width)]),
+        : [
+            ...activityLines(view, Date.now(), width, look.theme),
+            ...editor.render(width).map((line, at) => (at === 1 ? line.replace(/^ /, look.theme.accent("❯")) : line)),
+          ]),
       ...(standing
         ? statusLines(standing, view.tasks.length, Date.now() < hint.until ? hint.text : "", width, look.theme)
         : []),

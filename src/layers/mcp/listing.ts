@@ -1,7 +1,9 @@
 /** What a server offers, read a page at a time. One malformed item costs only itself. */
+
 import { Effect } from "effect"
 import * as Schema from "effect/Schema"
 import type { JsonObject } from "../settings/edit.ts"
+import { objectAt } from "../settings/edit.ts"
 import * as Setting from "../settings/setting.ts"
 import { McpError } from "./spec.ts"
 
@@ -48,6 +50,8 @@ export const listAll = <A, I>(
       found.push(...items)
       cursor = page.nextCursor || undefined
     }
-    const items = found.filter(Schema.is(item))
-    return { items, malformed: found.length - items.length }
+    const valid = found.filter(Schema.is(item))
+    // A cursor that loops has repeated a page.
+    const items = [...new Map(valid.map((one) => [objectAt(one).uri ?? objectAt(one).name, one])).values()]
+    return { items, malformed: found.length - valid.length }
   })

@@ -20,14 +20,12 @@ export const costReport = (
   const spends = Object.entries(models)
   if (spends.length === 0) return `${title}: no requests.`
   const total = spends.reduce((sum, [, { costUsd = 0 }]) => sum + costUsd, 0)
-  const rows = spends.map(([name, { usage, costUsd }]) => [
-    usage.estimated ? `${name} (estimated)` : name,
-    ...[usage.input, usage.cacheWrite, usage.cacheRead, usage.output].map(count),
-    percent(usage.cacheRead, usage.input + usage.cacheWrite + usage.cacheRead),
-    costUsd === undefined ? "unknown" : `$${costUsd.toFixed(4)}`,
+  const lines = spends.flatMap(([name, { usage, costUsd }]) => [
+    `- ${name}${usage.estimated ? " (estimated)" : ""}: ${costUsd === undefined ? "price unknown" : `$${costUsd.toFixed(4)}`}`,
+    `  - tokens: ${count(usage.input)} in, ${count(usage.output)} out`,
+    `  - cache: ${count(usage.cacheRead)} read, ${count(usage.cacheWrite)} written, hit rate ${percent(usage.cacheRead, usage.input + usage.cacheWrite + usage.cacheRead)}`,
   ])
-  const heads = ["Model", "Input", "Cache write", "Cache read", "Output", "Hit rate", "Cost"]
-  return `${title}: **$${total.toFixed(4)}**\n\n${table(heads, rows)}`
+  return `${title}: **$${total.toFixed(4)}**\n\n${lines.join("\n")}`
 }
 
 export const contextReport = (transcript: Transcript, window: number, policy: Policy): string => {

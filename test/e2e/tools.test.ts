@@ -1,0 +1,169 @@
+import { chmodSync, linkSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:fs"
+import { describe, expect, it } from "vitest"
+import { git, isRunning, play, project } from "../support/peri.ts"
+import { scratch } from "../support/scratch.ts"
+
+const edit = (file_path, old_string, new_string, more = {}) => ["Edit", { file_path, old_string, new_string, ...more }]
+const read = (file_path, more = {}) => ["Read", { file_path, ...more }]
+const bash = (command, more = {}) => ["Bash", { command, ...more }]
+
+describe("files", () => {
+  it("changes only the bytes asked for (faults 24 to 27)", async () => {
+    const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le")
+    const cases = {
+      crlf: ["\ufeffa\r\nb\r\nc\n", "a\nb", "x\ny", "\ufeffx\r\ny\r\nc\n"],
+      latin: [Buffer.from("one\ncaf\xe9\n", "latin1"), "one", "two", Buffer.from("two\ncaf\xe9\n", "latin1")],
+      wide: [utf16("你好 one"), "one", "世界", utf16("你好 世界")],
+      tabs: ["if (a) {\n\tb()\n\tc()\n}\n", "    b()\n    c()", "    b()\n    d()", "if (a) {\n\tb()\n\td()\n}\n"],
+      dollars: ["a a", "a", "$& $$ $'", "$& $$ $' $& $$ $'"],
+    }
+    const place = scratch(Object.fromEntries(Object.entries(cases).map(([name, [before]]) => [name, before])))
+    const { failed } = await play(place, [
+      ...Object.entries(cases).map(([name, [, from, to]]) => edit(name, from, to, { replace_all: name === "dollars" })),
+      edit("latin", "two", "二"),
+    ])
+    for (const [name, [, , , after]] of Object.entries(cases))
+      expect(readFileSync(place.path(name)), name).toEqual(Buffer.from(after))
+    expect(failed.at(-1)).toBe(true)
+  })
+
+  it("keeps links and modes (fault 30)", async () => {
+    const place = scratch({ real: "one", hard: "one" })
+    chmodSync(place.path("real"), 0o751)
+    symlinkSync("real", place.path("soft"))
+    linkSync(place.path("hard"), place.path("twin"))
+    await play(place, [edit("soft", "one", "two"), edit("hard", "one", "two")])
+    expect([
+      place.read("real"),
+      place.read("twin"),
+      statSync(place.path("real")).mode & 0o777,
+      lstatSync(place.path("soft")).isSymbolicLink(),
+    ]).toEqual(["two", "two", 0o751, true])
+  })
+
+  it("never overwrites what it has not seen, and loses neither of two edits (fault 28)", async () => {
+    const place = scratch({ a: "one two", b: "precious" })
+    const steps = [
+      read("a"),
+      bash("touch a"),
+      edit("a", "one", "1"),
+      bash("echo more >>a"),
+      edit("a", "two", "2"),
+      ["Write", { file_path: "b", content: "" }],
+      edit("b", "absent", "x"),
+      ["Write", { file_path: "new/c", content: "c" }],
+    ]
+    const { texts } = await play(place, steps)
+    expect([place.read("a"), place.read("b"), place.read("new/c"), texts[4]]).toEqual([
+      "1 twomore\n",
+      "precious",
+      "c",
+      expect.stringContaining("modified since"),
+    ])
+
+    const both = await project(
+      [
+        { calls: [edit("a", "one", "1"), edit("a", "two", "2")].map(([name, input]) => ({ name, input })) },
+        { text: "Done." },
+      ],
+      { files: { a: "one two" } },
+    )
+    await both.peri(["-p", "Go.", "--allowedTools", "Edit"])
+    expect(both.read("a")).toBe("1 2")
+  })
+
+  it("pages, searches and caps huge lines on a code point (faults 18, 29)", async () => {
+    const notebook = {
+      cells: [
+        {
+          id: "c1",
+          cell_type: "code",
+          source: ["print(1)"],
+          outputs: [{ output_type: "stream", text: ["1\n"] }],
+          metadata: {},
+        },
+      ],
+      metadata: {},
+      nbformat: 4,
+    }
+    const place = scratch({
+      long: "x\ny\nz\n",
+      "min.js": `needle${"😀".repeat(500_000)}`,
+      "src/我.ts": "a\nNeedle\n",
+      bin: Buffer.from([0, 1]),
+      "n.ipynb": notebook,
+      ".gitignore": "skip\n",
+      skip: "needle",
+    })
+    const { texts } = await play(place, [
+      read("long", { offset: 2, limit: 1 }),
+      read("min.js"),
+      ["Grep", { pattern: "needle", output_mode: "content", "-i": true }],
+      ["Glob", { pattern: "**/*.ts" }],
+      read("bin"),
+      ["NotebookEdit", { notebook_path: "n.ipynb", cell_id: "c1", new_source: "print(2)" }],
+      read("n.ipynb"),
+      ["Grep", { pattern: "(" }],
+    ])
+    expect(texts).toEqual(
+      [
+        /^\s*2→y\n/,
+        /^[^]{100,9000}$/,
+        /^(?![^]*skip)(?=[^]*我\.ts:2:Needle)[^]{0,3000}$/,
+        /src\/我\.ts/,
+        /binary/,
+        /./,
+        /print\(2\)/,
+        /regex/,
+      ].map((pattern) => expect.stringMatching(pattern)),
+    )
+  })
+})
+
+describe("the shell", () => {
+  it("waits neither for stdin nor for a background child, and ends that child at exit (faults 31, 32)", async () => {
+    const { texts } = await play(scratch(), [bash("cat; read -r x </dev/tty; echo after"), bash("sleep 300 & echo $!")])
+    expect([texts[0], isRunning(texts[1])]).toEqual([expect.stringContaining("after"), false])
+  })
+
+  it("ends all of a command that ignores TERM at its timeout (fault 33)", async () => {
+    const place = scratch()
+    const { texts } = await play(place, [
+      bash("trap '' TERM; sleep 300 & echo $! >pid; wait", { timeout: 500 }),
+      () => bash(`echo ${isRunning(place.read("pid"))}`),
+    ])
+    expect(texts).toEqual([expect.stringContaining("timed out"), "false"])
+  })
+
+  it("keeps the ends of a huge output, and the rest in a file that it may read (fault 34)", async () => {
+    const { texts } = await play(
+      scratch(),
+      [bash("seq 1000000"), ([{ text }]) => read(/is in (.*?); use/.exec(text)[1], { offset: 500_000, limit: 1 })],
+      ["--allowedTools", "Bash"],
+    )
+    expect([texts[0].length < 31_000, texts[0].startsWith("1\n2"), texts[0].endsWith("1000000"), texts[1]]).toEqual([
+      true,
+      true,
+      true,
+      expect.stringContaining("→500000"),
+    ])
+  })
+
+  it("keeps its folder, until that is deleted (fault 35)", async () => {
+    const place = scratch({ "sub/a": "" })
+    const { texts } = await play(place, [bash("cd sub"), bash("pwd; rm -r ../sub"), bash("pwd; exit 3")])
+    expect(texts.slice(1)).toEqual([place.path("sub"), expect.stringMatching(/was deleted[^]*Exit code 3/)])
+  })
+
+  it.each([
+    [{}, /Co-Authored-By: Peri/],
+    [{ includeCoAuthoredBy: false }, /^Fix\s*$/],
+    [{ attribution: { commit: "Made-With: care" } }, /^Fix\s+Made-With: care\s*$/],
+  ])("marks commits as %j says", async (settings, message) => {
+    const place = scratch({ ".claude/settings.json": settings })
+    await play(place, [
+      bash("git init -q && git -c user.name=T -c user.email=t@example.invalid commit --allow-empty -m Fix"),
+    ])
+    expect(git(place.cwd, "log", "--format=%B")).toMatch(message)
+  })
+})
