@@ -6,13 +6,17 @@ const markdownAsText = {
   transform: (text, id) => (id.endsWith(".md") ? `export default ${JSON.stringify(text)}` : undefined),
 }
 
-export default defineConfig({
+/** The tests in test/release install from the registry and rebuild dist, so they run apart, one file at a time. */
+export default defineConfig(({ mode }) => ({
   plugins: [markdownAsText],
-  test: {
-    include: ["test/**/*.test.ts"],
-    exclude: ["test/**/fixtures/**"],
-    maxWorkers: 3,
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-  },
-})
+  test:
+    mode === "release"
+      ? { include: ["test/release/*.test.ts"], fileParallelism: false, testTimeout: 300_000, hookTimeout: 600_000 }
+      : {
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/release/**", "test/**/fixtures/**"],
+          maxWorkers: 3,
+          testTimeout: 120_000,
+          hookTimeout: 60_000,
+        },
+}))

@@ -1,45 +1,49 @@
 // Bundles src into dist: the launcher, and split CommonJS chunks that load only when a run needs them.
-import { chmodSync, readFileSync, rmSync } from "node:fs"
+// With --package, also what only the published package needs: the library, the settings' schema and licence notices.
+import { execFileSync } from "node:child_process"
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 import { build } from "rolldown"
+import {
+  lightBodies,
+  lightHeaders,
+  noStackProbe,
+  quickLibsql,
+  readyToRun,
+  shakeableSchemas,
+} from "./bundler-plugins.mjs"
+import { noticesFor } from "./notices.mjs"
 import { warmCache } from "./warm-cache.mjs"
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)))
-const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"))
-
-/** The first use of the global `Headers` loads all of Node's fetch, which costs 10 MB. The model SDKs get a light one. */
-const lightHeaders = {
-  name: "light-headers",
-  transform: {
-    filter: { id: /node_modules\/(@anthropic-ai\/sdk|openai)\//, code: /(new|instanceof) Headers\b/ },
-    handler: (code) => `import { Headers } from "headers-polyfill";${code}`,
-  },
-}
+const installed = [...Object.keys(JSON.parse(readFileSync("package.json", "utf8")).dependencies), "node:sqlite"]
 
 const shared = {
-  plugins: [lightHeaders],
   platform: "node",
   // Its paths are for the type checker alone.
   tsconfig: false,
-  external: [...Object.keys(dependencies), "node:sqlite"],
   moduleTypes: { ".md": "text" },
   transform: { target: "node20.19" },
   // @effect/cli can read option files in these formats, and imports the parsers whether or not it does.
   treeshake: { moduleSideEffects: [{ test: /node_modules\/(ini|toml|yaml)\//, sideEffects: false }] },
   checks: { pluginTimings: false },
 }
+const minify = !process.argv.includes("--readable")
 
 rmSync("dist", { recursive: true, force: true })
-await build({
+const program = await build({
   ...shared,
   input: { main: "src/main.ts" },
+  // libsql's few lines of JavaScript are bundled. Its native part stays a dependency.
+  external: installed.filter((name) => name !== "libsql"),
+  plugins: [lightHeaders, lightBodies, shakeableSchemas, noStackProbe, quickLibsql, readyToRun],
   output: {
     dir: "dist/chunks",
     format: "cjs",
     entryFileNames: "[name].cjs",
     chunkFileNames: "[name]-[hash].cjs",
     dynamicImportInCjs: false,
-    minify: !process.argv.includes("--readable"),
+    minify,
     comments: false,
   },
 })
@@ -50,3 +54,22 @@ await build({
 })
 chmodSync("dist/peri.cjs", 0o755)
 await warmCache("dist/peri.cjs")
+
+if (process.argv.includes("--package")) {
+  const library = await build({
+    ...shared,
+    input: "src/index.ts",
+    external: [...installed, /^effect(\/|$)/],
+    plugins: [lightHeaders, lightBodies],
+    output: { dir: "dist/lib", format: "esm", minify, comments: false },
+  })
+  execFileSync("node_modules/.bin/tsc", ["-p", "scripts/tsconfig.library.json"], { stdio: "inherit" })
+  writeFileSync(
+    "dist/settings.schema.json",
+    execFileSync(process.execPath, ["dist/peri.cjs", "schema"], { env: { HOME: "/nonexistent" } }),
+  )
+  writeFileSync(
+    "dist/THIRD-PARTY-NOTICES.txt",
+    noticesFor([...program.output, ...library.output].flatMap(({ moduleIds = [] }) => moduleIds)),
+  )
+}

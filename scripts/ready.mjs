@@ -16,5 +16,6 @@ if (!existsSync(join(root, "node_modules/rolldown"))) {
 }
 
 const inputs = [...filesIn("src"), ...filesIn("scripts"), "src", "package.json", "package-lock.json"]
-const builtAt = changedAt("dist/peri.cjs")
-if (inputs.some((path) => changedAt(path) > builtAt)) run(process.execPath, ["scripts/build.mjs"])
+const flags = process.argv.slice(2)
+const builtAt = changedAt(flags.includes("--package") ? "dist/THIRD-PARTY-NOTICES.txt" : "dist/peri.cjs")
+if (inputs.some((path) => changedAt(path) > builtAt)) run(process.execPath, ["scripts/build.mjs", ...flags])

@@ -2,7 +2,7 @@
  * `bin.peri`. Loads the bundle's chunks through V8's code cache, which spares most of the parsing and compiling.
  * The cache only ever saves time: if it is absent, stale, damaged or cannot be written, Peri runs without it.
  */
-import * as fs from "node:fs"
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { Script } from "node:vm"
 import { crc32 } from "node:zlib"
@@ -11,17 +11,14 @@ const cacheName = `v8-${process.versions.v8}-${process.arch}`
 const besideCode = join(__dirname, "cache", cacheName)
 const inHome = process.env.HOME ? [join(process.env.HOME, ".peri", "cache", cacheName)] : []
 
-const loaded = new Map<
-  string,
-  { readonly module: { exports: unknown }; readonly script: Script; readonly sum: number }
->()
-let cacheIsBehind = false
+const loaded = new Map<string, { exports: unknown }>()
+const uncached = new Map<string, { readonly script: Script; readonly sum: number }>()
 
 /** V8 checks little more than the length of the source, and crashes on damaged data. The sum covers both. */
 const readCache = (chunk: string, sourceSum: number) => {
-  for (const folder of [besideCode, ...inHome]) {
+  for (const folder of [...inHome, besideCode]) {
     try {
-      const file = fs.readFileSync(join(folder, `${chunk}.bin`))
+      const file = readFileSync(join(folder, `${chunk}.bin`))
       const data = file.subarray(8)
       if (file.readUInt32LE(0) === crc32(data, sourceSum)) return data
     } catch {}
@@ -30,31 +27,54 @@ const readCache = (chunk: string, sourceSum: number) => {
 }
 
 const writeCache = (folder: string) => {
-  fs.mkdirSync(folder, { recursive: true, mode: folder === besideCode ? 0o755 : 0o700 })
-  for (const [chunk, { script, sum }] of loaded) {
-    const data = script.createCachedData()
+  mkdirSync(folder, { recursive: true, mode: folder === besideCode ? 0o755 : 0o700 })
+  for (const [chunk, { script, sum }] of uncached) {
+    const data = withUsualFlags(() => script.createCachedData())
     const header = Buffer.alloc(8)
     header.writeUInt32LE(crc32(data, sum))
     const temporary = join(folder, `${process.pid}.tmp`)
-    fs.writeFileSync(temporary, Buffer.concat([header, data]))
-    fs.renameSync(temporary, join(folder, `${chunk}.bin`))
+    writeFileSync(temporary, Buffer.concat([header, data]))
+    renameSync(temporary, join(folder, `${chunk}.bin`))
   }
 }
 
+let setFlags: ((flags: string) => void) | undefined
+const holdYoungHeap = (holds: boolean) => setFlags?.(`--semi-space-growth-factor=${holds ? 1 : 2}`)
+
+/** V8 refuses a cache that was made under other flags, Node's own caches included. */
+const withUsualFlags = <A>(step: () => A): A => {
+  holdYoungHeap(false)
+  const result = step()
+  holdYoungHeap(true)
+  return result
+}
+
+// Left alone, V8 grows its young generation to 32 MB in any long run. It is held at the size that start-up gave it.
+setImmediate(() =>
+  setTimeout(() => {
+    setFlags = require("node:v8").setFlagsFromString
+    holdYoungHeap(true)
+  }, 20).unref(),
+)
+
 const load = (chunk: string): unknown => {
   const known = loaded.get(chunk)
-  if (known) return known.module.exports
+  if (known) return known.exports
   const filename = join(__dirname, "chunks", chunk)
-  const source = fs.readFileSync(filename)
+  const source = readFileSync(filename)
   const sum = crc32(source)
   const cachedData = readCache(chunk, sum)
-  const script = new Script(`(function(exports,require,module,__filename,__dirname){${source.toString()}\n})`, {
-    filename,
-    ...(cachedData ? { cachedData } : {}),
-  })
-  if (!cachedData || script.cachedDataRejected) cacheIsBehind = true
+  // The bundler has wrapped each chunk in a function, and escaped all that is not ASCII.
+  const script = withUsualFlags(
+    () =>
+      new Script(source.toString("latin1"), {
+        filename,
+        ...(cachedData ? { cachedData } : {}),
+      }),
+  )
+  if (!cachedData || script.cachedDataRejected) uncached.set(chunk, { script, sum })
   const module = { exports: {} }
-  loaded.set(chunk, { module, script, sum })
+  loaded.set(chunk, module)
   script.runInThisContext()(module.exports, requireFromChunk, module, filename, dirname(filename))
   return module.exports
 }
@@ -66,10 +86,9 @@ const requireFromChunk = Object.assign(
   },
 )
 
-// A cache made at exit holds every function that the run compiled. A new chunk means new paths through the
-// old ones too, so all are written again.
+// A cache made at exit holds every function that the run compiled.
 process.on("exit", () => {
-  for (const folder of cacheIsBehind ? [besideCode, ...inHome] : []) {
+  for (const folder of uncached.size > 0 ? [besideCode, ...inHome] : []) {
     try {
       return writeCache(folder)
     } catch {}

@@ -1,7 +1,7 @@
 /** The `peri` binary: the one place that runs an Effect, reads the process's state, and exits. */
 import { realpathSync } from "node:fs"
 import { constants } from "node:os"
-import { Cause, Effect, Exit, FiberId, Logger, Option } from "effect"
+import { Cause, Effect, Exit, FiberId, FiberRef, HashSet, Logger, Option } from "effect"
 import type { Failure } from "./core/tool.ts"
 import { cli } from "./frontends/cli/cli.ts"
 import { LaunchFolder } from "./frontends/cli/launch.ts"
@@ -30,7 +30,7 @@ const fiber = Effect.suspend(
   Effect.provideService(Environment.Environment, Environment.make({ ...process.env })),
   Effect.matchCauseEffect({ onSuccess: () => Effect.succeed(0), onFailure: explain }),
   // Effect logs to stdout by default, which belongs to the result or the protocol.
-  Effect.provide(Logger.replace(Logger.defaultLogger, Logger.withConsoleError(Logger.stringLogger))),
+  Effect.locally(FiberRef.currentLoggers, HashSet.make(Logger.withConsoleError(Logger.stringLogger))),
   Effect.runFork,
 )
 

@@ -10,6 +10,7 @@ import type { UserMessage } from "./message.ts"
 import type { Hooks, PromptSection } from "./middleware.ts"
 import type { Outcome } from "./outcome.ts"
 import { Role } from "./role.ts"
+import * as Stack from "./stack.ts"
 import * as Thread from "./thread.ts"
 import type { Failure } from "./tool.ts"
 import * as Toolbox from "./toolbox.ts"
@@ -40,16 +41,17 @@ export class Agents extends Context.Tag("peri/Agents")<
 >() {}
 
 /** The services that each agent has its own copy of. */
-export const layer = ({ role, thread, controls }: AgentSpec) =>
-  Layer.empty.pipe(
-    Layer.provideMerge(Thread.layer(thread)),
-    Layer.provideMerge(Controls.layer(controls)),
-    Layer.provideMerge(Inference.layer),
-    Layer.provideMerge(Broker.layer),
-    Layer.provideMerge(Toolbox.layer),
-    Layer.provideMerge(Inbox.layer),
-    Layer.provideMerge(Events.layer({ agentId: role.agentId, parent: role.parent })),
-    Layer.provideMerge(Layer.succeed(Role, role)),
+export const services = ({ role, thread, controls }: AgentSpec) =>
+  Stack.start.pipe(
+    Stack.add(Layer.succeed(Role, role)),
+    Stack.add(Events.layer({ agentId: role.agentId, parent: role.parent })),
+    Stack.add(Inbox.layer),
+    Stack.add(Toolbox.pendingLayer),
+    Stack.add(Toolbox.layer),
+    Stack.add(Broker.layer),
+    Stack.add(Inference.layer),
+    Stack.add(Controls.layer(controls)),
+    Stack.add(Thread.layer(thread)),
   )
 
 const zone = (sections: ReadonlyArray<PromptSection>, name: PromptSection["zone"]) =>

@@ -1,4 +1,5 @@
 /** Making room in the context window. Both kinds hide messages behind one log entry, and delete nothing. */
+
 import { Context, Effect } from "effect"
 import { Chain } from "./chain.ts"
 import { Controls } from "./controls.ts"
@@ -7,6 +8,7 @@ import { SessionEvent, SessionEvents } from "./events.ts"
 import { callsOf, info, type Message, prompt, textOf } from "./message.ts"
 import type { Compaction } from "./middleware.ts"
 import { Models } from "./model.ts"
+import { annotate, traced } from "./span.ts"
 import { CompactionError, summarise } from "./summarise.ts"
 import { record, Thread } from "./thread.ts"
 import * as Tokens from "./tokens.ts"
@@ -130,10 +132,10 @@ export const compact = (compaction: Compaction, overflowed = false) =>
 
     yield* thread.append([{ type: "summary", messages, tokens: after } satisfies Entry])
     yield* (yield* SessionEvents).publish(SessionEvent.Compacted({ trigger: compaction.trigger, before, after }))
-    yield* Effect.annotateCurrentSpan({ ...compaction, before, after, summary })
+    yield* annotate({ ...compaction, before, after, summary })
     yield* record(yield* chain.afterCompact({ ...compaction, summary }))
     return { before, after }
-  }).pipe(Effect.withSpan("compaction", { captureStackTrace: false }))
+  }).pipe(traced("compaction"))
 
 /** Summaries this few steps apart mean that the work does not fit in the window. */
 const RUSHED_STEPS = 3

@@ -1,4 +1,5 @@
 /** The one gate. Every tool call passes here, whether a model, a proxy, a skill or a mention made it. */
+
 import { Cause, Effect, Either, Exit, Option } from "effect"
 import * as Call from "./call.ts"
 import { Chain } from "./chain.ts"
@@ -6,6 +7,7 @@ import { SessionEvent, SessionEvents } from "./events.ts"
 import { text, textOf, unanswered } from "./message.ts"
 import type { FinishedCall, Hooks } from "./middleware.ts"
 import { OutputLimiter } from "./output-limiter.ts"
+import { annotate, traced } from "./span.ts"
 import { type Failure, failure, type Tool, ToolError, type ToolInput, type ToolResult } from "./tool.ts"
 
 export interface CallRequest {
@@ -137,7 +139,7 @@ export const pass = (
     const finish = (exit: Exit.Exit<ToolResult>) => {
       const result = Exit.getOrElse(exit, () => failure(textOf(unanswered(request.id))))
       return Effect.zipRight(
-        Effect.annotateCurrentSpan({ call: view, result }),
+        annotate({ call: view, result }),
         events.publish(SessionEvent.ToolFinished({ call: view, result })),
       )
     }
@@ -148,4 +150,4 @@ export const pass = (
       (_, exit) => finish(exit),
     )
     return { call: view, result }
-  }).pipe(Effect.withSpan("tool", { captureStackTrace: false }))
+  }).pipe(traced("tool"))

@@ -1,10 +1,12 @@
 /** Every question to a model goes through here: it is made sendable, retried in view, traced and charged. */
+
 import { Clock, Context, Effect, Layer, Random } from "effect"
 import { SessionEvent, SessionEvents } from "./events.ts"
 import { Ledger } from "./ledger.ts"
 import type { AssistantMessage } from "./message.ts"
 import { costOf, type Delta, type Model, ModelError, type ModelRequest, Models } from "./model.ts"
-import { sendable } from "./sendable.ts"
+import { makeSendable } from "./sendable.ts"
+import { annotate, traced } from "./span.ts"
 
 export interface Question extends ModelRequest {
   /** An id or alias; the configured default when absent. */
@@ -34,6 +36,7 @@ export const layer = Layer.effect(
     const ledger = yield* Ledger
     const events = yield* SessionEvents
     const policy = yield* RetryPolicy
+    const sendable = makeSendable()
 
     const attempt = (model: Model, question: Question) =>
       Effect.gen(function* () {
@@ -49,9 +52,9 @@ export const layer = Layer.effect(
         const spend = yield* ledger.charge(model, reply.usage, (yield* Clock.currentTimeMillis) - startedAt)
         yield* events.publish(SessionEvent.Spent({ spend }))
         const costUsd = model.prices && costOf(reply.usage, model.prices)
-        yield* Effect.annotateCurrentSpan({ request, reply, firstTokenAt, costUsd })
+        yield* annotate({ request, reply, firstTokenAt, costUsd })
         return reply
-      }).pipe(Effect.withSpan("generation", { attributes: { ...model.origin }, captureStackTrace: false }))
+      }).pipe(traced("generation", model.origin))
 
     const retrying = (model: Model, question: Question, retries: number): Effect.Effect<AssistantMessage, ModelError> =>
       Effect.catchAll(attempt(model, question), (error) =>

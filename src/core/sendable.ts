@@ -22,14 +22,44 @@ import { wellFormed } from "./unicode.ts"
  * In the result the user speaks first, no block or message is empty, every call is directly followed by its
  * one result, in call order, and thinking is kept only where `target` wrote it.
  */
-export const sendable = (history: ReadonlyArray<Message>, target: Origin): ReadonlyArray<Message> => {
-  const sent: Array<Message> = []
-  const usedIds = new Set<string>()
-  history.forEach((message, at) => {
-    if (message.role === "user") sent.push(...userTurn(message))
-    if (message.role === "assistant") sent.push(...step(message, resultsAfter(history, at), target, usedIds))
-  })
-  return (sent[0]?.role === "user" ? sent : [prompt("(continued)"), ...sent]).map(wellFormed)
+export const sendable = (history: ReadonlyArray<Message>, target: Origin): ReadonlyArray<Message> =>
+  makeSendable()(history, target)
+
+/** The same function, but it keeps what it made of the steps that are over, so that a long history costs no more. */
+export const makeSendable = (): typeof sendable => {
+  let done: { target?: Origin; history: Array<Message>; sent: Array<Message>; ids: Set<string> } = {
+    history: [],
+    sent: [],
+    ids: new Set(),
+  }
+  return (history, target) => {
+    // A step is over once another reply follows it.
+    const over = Math.max(
+      0,
+      history.findLastIndex(({ role }) => role === "assistant"),
+    )
+    const goesOn =
+      done.target === target &&
+      done.history.length <= over &&
+      done.history.every((message, at) => message === history[at]) &&
+      history[done.history.length]?.role === "assistant"
+    if (!goesOn) done = { target, history: [], sent: [], ids: new Set() }
+    const convert = (from: number, to: number, ids: Set<string>) =>
+      history
+        .slice(from, to)
+        .flatMap((message, at) =>
+          message.role === "tool"
+            ? []
+            : (message.role === "user"
+                ? userTurn(message)
+                : step(message, resultsAfter(history, from + at), target, ids)
+              ).map(wellFormed),
+        )
+    for (const message of convert(done.history.length, over, done.ids)) done.sent.push(message)
+    done.history = history.slice(0, over)
+    const sent = done.sent.concat(convert(over, history.length, new Set(done.ids)))
+    return sent[0]?.role === "user" ? sent : [prompt("(continued)"), ...sent]
+  }
 }
 
 const isBlank = (block: AssistantMessage["content"][number] | Content) =>

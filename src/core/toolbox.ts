@@ -22,6 +22,8 @@ export class Toolbox extends Context.Tag("peri/Toolbox")<
 /** Completed once the chain is built. It ties the knot: middlewares need the chain that they make up. */
 export class PendingChain extends Context.Tag("peri/PendingChain")<PendingChain, Deferred.Deferred<Hooks>>() {}
 
+export const pendingLayer = Layer.effect(PendingChain, Deferred.make<Hooks>())
+
 export const layer = Layer.effect(
   Toolbox,
   Effect.gen(function* () {
@@ -39,4 +41,4 @@ export const layer = Layer.effect(
         }).pipe(Effect.provideServiceEffect(Chain, chain), Effect.provide(services)),
     }
   }),
-).pipe(Layer.provideMerge(Layer.effect(PendingChain, Deferred.make<Hooks>())))
+)

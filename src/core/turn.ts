@@ -1,4 +1,5 @@
 /** One turn: the loop, between a start event and an end event, with the thread left whole however it ends. */
+
 import { Cause, Effect, Exit, Option } from "effect"
 import { closeOpenCalls } from "./act.ts"
 import { Denied } from "./call.ts"
@@ -10,6 +11,7 @@ import type { UserMessage } from "./message.ts"
 import { ModelError } from "./model.ts"
 import { type Outcome, Stopped } from "./outcome.ts"
 import { Role } from "./role.ts"
+import { annotate, traced } from "./span.ts"
 import type { Failure } from "./tool.ts"
 
 const ending = (exit: Exit.Exit<void, Failure>): Omit<Outcome, keyof Progress> => {
@@ -43,7 +45,7 @@ export const runTurn = (inputs: ReadonlyArray<UserMessage>) =>
     yield* Effect.catchAllCause((yield* Chain).afterTurn(outcome), Effect.logError)
     yield* (yield* Controls).endTurn
     const { agentId, parent } = yield* Role
-    yield* Effect.annotateCurrentSpan({ agentId, parent, inputs, outcome })
+    yield* annotate({ agentId, parent, inputs, outcome })
     yield* events.publish(SessionEvent.TurnEnded({ outcome }))
     return outcome
-  }).pipe(Effect.withSpan("turn", { captureStackTrace: false }), Effect.uninterruptible)
+  }).pipe(traced("turn"), Effect.uninterruptible)

@@ -2,7 +2,17 @@
  * Small files: settings, instructions, records. The calls are synchronous, since start-up makes dozens of them
  * and each would spend longer crossing to the thread pool than in the kernel.
  */
-import * as fs from "node:fs"
+import {
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from "node:fs"
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path"
 import { Data, Effect, Predicate } from "effect"
 
@@ -32,9 +42,9 @@ export const attempt = <A>(path: string, operation: () => A): Effect.Effect<A, F
   Effect.try({ try: operation, catch: (cause) => fileError(path, cause) })
 
 /** Follows links. Absent when nothing can be reached at the path. */
-export const stat = (path: string): fs.Stats | undefined => {
+export const stat = (path: string): Stats | undefined => {
   try {
-    return fs.statSync(path, { throwIfNoEntry: false })
+    return statSync(path, { throwIfNoEntry: false })
   } catch {
     return undefined
   }
@@ -45,11 +55,11 @@ export const MAX_SMALL_FILE_BYTES = 4 * 1024 * 1024
 /** UTF-8 text without its BOM; absent if there is no such file. */
 export const readText = (path: string, maxBytes = MAX_SMALL_FILE_BYTES): Effect.Effect<string | undefined, FileError> =>
   attempt(path, () => {
-    const stats = fs.statSync(path, { throwIfNoEntry: false })
+    const stats = statSync(path, { throwIfNoEntry: false })
     if (!stats) return undefined
     if (!stats.isFile()) throw new Error("it is not a regular file")
     if (stats.size > maxBytes) throw new Error(`it is larger than the limit of ${maxBytes / 1024 / 1024} MiB`)
-    const text = new TextDecoder().decode(fs.readFileSync(path))
+    const text = new TextDecoder().decode(readFileSync(path))
     if (text.includes("\0")) throw new Error("it is not UTF-8 text (UTF-16, perhaps); save it as UTF-8")
     return text
   }).pipe(
@@ -81,12 +91,12 @@ export const writeAtomically = (path: string, text: string, newMode = 0o600): Ef
   attempt(path, () => {
     const target = realTarget(path)
     const temporary = join(dirname(target), `.${basename(target)}.${process.pid}.tmp`)
-    fs.mkdirSync(dirname(target), { recursive: true, ...(newMode === 0o600 ? { mode: 0o700 } : {}) })
+    mkdirSync(dirname(target), { recursive: true, ...(newMode === 0o600 ? { mode: 0o700 } : {}) })
     try {
-      fs.writeFileSync(temporary, text, { mode: stat(target)?.mode ?? newMode, flush: true })
-      fs.renameSync(temporary, target)
+      writeFileSync(temporary, text, { mode: stat(target)?.mode ?? newMode, flush: true })
+      renameSync(temporary, target)
     } finally {
-      fs.rmSync(temporary, { force: true })
+      rmSync(temporary, { force: true })
     }
   })
 
@@ -95,13 +105,13 @@ const MAX_LINK_HOPS = 40
 /** Where a path really leads: through every link, a dangling one too, whether or not the file exists yet. */
 export const realTarget = (path: string, hops = 0): string => {
   try {
-    return fs.realpathSync.native(path)
+    return realpathSync.native(path)
   } catch {
     if (dirname(path) === path || hops > MAX_LINK_HOPS) return path
     const parent = realTarget(dirname(path), hops)
     const here = join(parent, basename(path))
     try {
-      return realTarget(resolve(parent, fs.readlinkSync(here)), hops + 1)
+      return realTarget(resolve(parent, readlinkSync(here)), hops + 1)
     } catch {
       return here
     }

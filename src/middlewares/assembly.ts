@@ -9,6 +9,7 @@ import * as Ledger from "../core/ledger.ts"
 import type { Finding } from "../core/middleware.ts"
 import { Models as ModelsTag } from "../core/model.ts"
 import * as Session from "../core/session.ts"
+import * as Stack from "../core/stack.ts"
 import type { Failure } from "../core/tool.ts"
 import * as SkillHooks from "../layers/added-hooks.ts"
 import * as Models from "../layers/models/models.ts"
@@ -31,33 +32,34 @@ import { withAdded } from "./additions.ts"
 import { blueprint } from "./blueprint.ts"
 import { disabledSlots } from "./slots.ts"
 
-/** What all the agents of a session share. Each line may use those below it, and is released before them. */
-const sessionLayer = (id: string, options: Options & Additions) =>
-  Layer.empty.pipe(
-    Layer.provideMerge(Shared.layer),
-    Layer.provideMerge(SkillHooks.layer),
-    Layer.provideMerge(Plugins.layer),
-    Layer.provideMerge(Tasks.layer),
-    Layer.provideMerge(Sandbox.layer),
-    Layer.provideMerge(ShellSetup.layer),
-    Layer.provideMerge(Scratch.layer),
-    Layer.provideMerge(Policy.layer),
-    Layer.provideMerge(OutputLimiter.layer),
-    Layer.provideMerge(options.models ? Layer.succeed(ModelsTag, options.models) : Models.layer),
-    Layer.provideMerge(Policies.layer),
-    Layer.provideMerge(Ledger.layer(options.maxBudgetUsd)),
-    Layer.provideMerge(Broker.questionsLayer(options.attended ?? false)),
-    Layer.provideMerge(Events.layer({ agentId: id })),
-    Layer.provideMerge(Events.outboxLayer),
-    Layer.provideMerge(Settings.layer),
-    Layer.provideMerge(Layer.succeed(SessionOptions, options)),
+/** What all the agents of a session share. Each line may use those above it, and is released before them. */
+const sessionServices = (id: string, options: Options & Additions) =>
+  Stack.start.pipe(
+    Stack.add(Layer.succeed(SessionOptions, options)),
+    Stack.add(Settings.layer),
+    Stack.add(Events.outboxLayer),
+    Stack.add(Events.layer({ agentId: id })),
+    Stack.add(Broker.questionsLayer(options.attended ?? false)),
+    Stack.add(Ledger.layer(options.maxBudgetUsd)),
+    Stack.add(Policies.layer),
+    Stack.add(options.models ? Layer.succeed(ModelsTag, options.models) : Models.layer),
+    Stack.add(OutputLimiter.layer),
+    Stack.add(Policy.layer),
+    Stack.add(Scratch.layer),
+    Stack.add(ShellSetup.layer),
+    Stack.add(Sandbox.layer),
+    Stack.add(Tasks.layer),
+    Stack.add(Plugins.layer),
+    Stack.add(SkillHooks.layer),
+    Stack.add(Shared.layer),
+    Stack.add(agentsLayer(options.slots ?? [])),
   )
 
 type Slots = (typeof blueprint)[number]["layer"]
 
 const makeAgent = (spec: Agent.AgentSpec, added: ReadonlyArray<AddedSlot>) =>
   Effect.gen(function* () {
-    const services = yield* Layer.build(Agent.layer(spec))
+    const services = yield* Agent.services(spec)
     const slots = yield* withAdded(blueprint, added)
     const chain = Chain.build<Failure, Layer.Layer.Context<Slots>>(slots, yield* disabledSlots(slots))
     return yield* Effect.provide(Effect.flatMap(chain, Agent.make), services)
@@ -88,9 +90,7 @@ export const assemble = (options: Options & Additions) =>
   Effect.gen(function* () {
     const thread = yield* threadSource(options)
     const agentId = thread._tag === "New" ? thread.header.id : thread.id
-    const services = yield* Layer.build(
-      Layer.provideMerge(agentsLayer(options.slots ?? []), sessionLayer(agentId, options)),
-    )
+    const services = yield* sessionServices(agentId, options)
 
     return yield* Effect.gen(function* () {
       const settings = yield* Settings.Settings

@@ -1,5 +1,6 @@
 /** What one process has once, for all of its sessions. */
 import { Layer } from "effect"
+import * as Stack from "../core/stack.ts"
 import * as Http from "../layers/http/http.ts"
 import * as McpPool from "../layers/mcp/host.ts"
 import * as Processes from "../layers/processes/processes.ts"
@@ -8,11 +9,14 @@ import * as Sessions from "./sessions.ts"
 
 export type HostOptions = Stores.StoreOptions
 
-/** Each line may use those below it, and is released before them. */
+/** Each line may use those above it, and is released before them. */
 export const layer = (options: HostOptions) =>
-  Sessions.layer.pipe(
-    Layer.provideMerge(McpPool.layer),
-    Layer.provideMerge(Stores.layer(options)),
-    Layer.provideMerge(Http.layer),
-    Layer.provideMerge(Processes.layer),
+  Layer.scopedContext(
+    Stack.start.pipe(
+      Stack.add(Processes.layer),
+      Stack.add(Http.layer),
+      Stack.add(Stores.layer(options)),
+      Stack.add(McpPool.layer),
+      Stack.add(Sessions.layer),
+    ),
   )

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { FastCheck as fc } from "effect"
 import { callsOf, info, noUsage, prompt, text, textOf } from "../../src/core/message.ts"
-import { sendable } from "../../src/core/sendable.ts"
+import { makeSendable, sendable } from "../../src/core/sendable.ts"
 import { head, tail, wellFormed } from "../../src/core/unicode.ts"
 
 const options = { fastCheck: { seed: 7, numRuns: 500 } }
@@ -127,3 +127,16 @@ describe("unicode", () => {
     expect(wellFormed({ a: ["\ud83d", "\\ud83d", "😀"] })).toEqual({ a: ["\ufffd", "\\ud83d", "😀"] })
   })
 })
+
+it.prop(
+  "remembering earlier steps changes nothing, as a history grows or is replaced",
+  [history, history],
+  ([first, second]) => {
+    const remembering = makeSendable()
+    for (const whole of [first, [...first.slice(0, 3), ...second], first]) {
+      for (let length = 0; length <= whole.length; length++)
+        expect(remembering(whole.slice(0, length), here)).toEqual(sendable(whole.slice(0, length), here))
+    }
+  },
+  options,
+)

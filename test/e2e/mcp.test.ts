@@ -306,7 +306,13 @@ describe("over HTTP", () => {
     )
     const { texts } = await play(
       scratch(),
-      [["mcp__s__echo", {}], () => (session = "two") && ["mcp__s__echo", { again: true }]],
+      [
+        ["mcp__s__echo", {}],
+        () => {
+          session = "two"
+          return ["mcp__s__echo", { again: true }]
+        },
+      ],
       using({ s: { type: "http", url } }),
     )
     expect(texts).toEqual(["echo {}", 'echo {"again":true}'])

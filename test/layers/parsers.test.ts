@@ -89,10 +89,9 @@ describe("fuzzing", () => {
       ),
     ],
     ([header]) =>
-      Effect.map(
-        parseDocument(`---\nmodel: kept\ntools: ${header}\n---\nBody`, KNOWN),
-        ({ fields, body }) => void expect([fields.model, body]).toEqual(["kept", "Body"]),
-      ),
+      Effect.map(parseDocument(`---\nmodel: kept\ntools: ${header}\n---\nBody`, KNOWN), ({ fields, body }) => {
+        expect([fields.model, body]).toEqual(["kept", "Body"])
+      }),
     seeded,
   )
 

@@ -1,5 +1,5 @@
 /** A session made of the core alone: given slots, a model that is a function, and a store in memory. */
-import { Effect, Layer, Queue } from "effect"
+import { Context, Effect, Layer, Queue } from "effect"
 import * as Agent from "../../src/core/agent.ts"
 import * as Broker from "../../src/core/broker.ts"
 import * as Chain from "../../src/core/chain.ts"
@@ -76,7 +76,8 @@ export const openSession = ({
       Broker.questionsLayer(true),
       Events.outboxLayer,
     )
-    const services = yield* Layer.build(Layer.provideMerge(Agent.layer(spec), shared))
+    const below = yield* Layer.build(shared)
+    const services = Context.merge(below, yield* Effect.provide(Agent.services(spec), below))
     const session = yield* Chain.build(slots, disabled).pipe(
       Effect.flatMap(Agent.make),
       Effect.flatMap(Session.make),

@@ -30,7 +30,7 @@ export const serve = async (answer) => {
   })
   await once(server.listen(0, "127.0.0.1"), "listening")
   const { port } = server.address()
-  const close = () => void server.close().closeAllConnections()
+  const close = () => server.close().closeAllConnections()
   onTestFinished(close)
   return { url: `http://127.0.0.1:${port}`, port, requests, close }
 }

@@ -8,6 +8,8 @@ import type { Flag } from "./flags.ts"
 export interface Sorted {
   /** `--name value` pairs. */
   readonly flags: ReadonlyArray<string>
+  /** Those of the flags that were given. */
+  readonly names: ReadonlyArray<string>
   readonly words: ReadonlyArray<string>
 }
 
@@ -45,5 +47,5 @@ export const sort = (
     }
   }
   const flags = [...given].flatMap(([{ name }, values]) => values.flatMap((value) => [`--${name}`, value]))
-  return Either.right({ flags, words })
+  return Either.right({ flags, words, names: Array.from(given.keys(), ({ name }) => name) })
 }

@@ -1,12 +1,9 @@
 /** The command line: a subcommand if the first word names one, otherwise the agent. */
 import { Effect } from "effect"
-import { platform } from "./platform.ts"
 import { root } from "./root.ts"
 import { subcommands } from "./subcommands.ts"
 
 export const cli = (argv: ReadonlyArray<string>) => {
   const subcommand = subcommands.get(argv[0] ?? "")
-  return subcommand
-    ? Effect.flatMap(Effect.promise(subcommand.load), ({ run }) => run(argv))
-    : Effect.provide(root(argv), platform)
+  return subcommand ? Effect.flatMap(Effect.promise(subcommand.load), ({ run }) => run(argv)) : root(argv)
 }

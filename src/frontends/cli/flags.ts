@@ -16,37 +16,47 @@ export interface Flag<A> {
   /** For a flag with many values: whether a word ahead of the prompt is one more of them. */
   readonly continuesWith?: (word: string) => boolean
   readonly choices?: ReadonlyArray<string>
-  readonly options: Options.Options<A>
+  /** Its value when it is not given. */
+  readonly absent: A
+  readonly options: () => Options.Options<A>
 }
 
 /** `spelling` is the flag as help shows it, such as `-r, --resume [id]`. */
-const flag = <A>(spelling: string, description: string, make: (name: string) => Options.Options<A>): Flag<A> => {
+const flag = <A>(
+  spelling: string,
+  description: string,
+  absent: NoInfer<A>,
+  make: (name: string) => Options.Options<A>,
+): Flag<A> => {
   const [names = "", value = ""] = spelling.split(/ (?=[<[])/)
   const all = names.split(", ").map((name) => name.replace(/^-+/, ""))
   const name = all.find((name) => name.length > 1) ?? ""
   const aliases = all.filter((alias) => alias !== name)
-  return { name, aliases, description, value, options: Options.withDescription(make(name), description) }
+  return { name, aliases, description, value, absent, options: () => Options.withDescription(make(name), description) }
 }
 
 const optional = <A>(options: Options.Options<A>) => Options.map(Options.optional(options), Option.getOrUndefined)
 
-const toggle = (spelling: string, description: string) => flag(spelling, description, (name) => Options.boolean(name))
+const toggle = (spelling: string, description: string) =>
+  flag(spelling, description, false, (name) => Options.boolean(name))
 
 const text = (spelling: string, description: string) =>
-  flag(spelling, description, (name) => optional(Options.text(name)))
+  flag(spelling, description, undefined, (name) => optional(Options.text(name)))
 
 const choice = <const C extends string>(spelling: string, description: string, choices: ReadonlyArray<C>) => ({
-  ...flag(spelling, `${description}: ${choices.join(", ")}`, (name) => optional(Options.choice(name, choices))),
+  ...flag(spelling, `${description}: ${choices.join(", ")}`, undefined, (name) =>
+    optional(Options.choice(name, choices)),
+  ),
   choices,
 })
 
 const checked = <A>(spelling: string, description: string, expected: string, schema: Schema.Schema<A, string>) =>
-  flag(spelling, description, (name) =>
+  flag(spelling, description, undefined, (name) =>
     optional(Options.filterMap(Options.text(name), Schema.decodeOption(schema), `--${name} must be ${expected}.`)),
   )
 
 const many = (spelling: string, description: string, continuesWith: (word: string) => boolean) => ({
-  ...flag(spelling, description, (name) => Options.repeated(Options.text(name))),
+  ...flag(spelling, description, [], (name) => Options.repeated(Options.text(name))),
   continuesWith,
 })
 
@@ -118,8 +128,18 @@ type Values<Flags> = { readonly [K in keyof Flags]: Flags[K] extends Flag<infer 
 export type SessionFlags = Values<typeof sessionFlags>
 export type RootFlags = Values<typeof rootFlags>
 
-/** A table of flags as one `Options`, for a subcommand to take. */
-export function optionsOf<Flags extends Record<string, Flag<unknown>>>(flags: Flags): Options.Options<Values<Flags>>
-export function optionsOf(flags: Record<string, Flag<unknown>>): Options.Options<unknown> {
-  return Options.all(Object.fromEntries(Object.entries(flags).map(([key, { options }]) => [key, options])))
+/** A table of flags as one `Options`. With `given`, the names of those on the command line, only they are built. */
+export function optionsOf<Flags extends Record<string, Flag<unknown>>>(
+  flags: Flags,
+  given?: ReadonlyArray<string>,
+): Options.Options<Values<Flags>>
+export function optionsOf(
+  flags: Record<string, Flag<unknown>>,
+  given?: ReadonlyArray<string>,
+): Options.Options<unknown> {
+  const wanted = Object.entries(flags).filter(([, { name }]) => given?.includes(name) ?? true)
+  const absent = Object.fromEntries(Object.entries(flags).map(([key, { absent }]) => [key, absent]))
+  if (wanted.length === 0) return Options.map(Options.none, () => absent)
+  const all = Options.all(Object.fromEntries(wanted.map(([key, { options }]) => [key, options()])))
+  return Options.map(all, (values) => ({ ...absent, ...values }))
 }

@@ -1,11 +1,13 @@
 /** `peri [flags] [prompt]`. */
-import { isatty } from "node:tty"
 
 import { stripVTControlCharacters } from "node:util"
 import * as CliConfig from "@effect/cli/CliConfig"
 import * as HelpDoc from "@effect/cli/HelpDoc"
 import * as Options from "@effect/cli/Options"
-import { Effect, Either, Option, Predicate } from "effect"
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
+import type { Terminal } from "@effect/platform/Terminal"
+import { Context, Effect, Either, Option, Predicate } from "effect"
 import { parseJson } from "../../layers/disk.ts"
 import { VERSION } from "../../layers/environment.ts"
 import * as Host from "../../middlewares/host.ts"
@@ -17,13 +19,21 @@ import { help } from "./help.ts"
 import { LaunchFolder } from "./launch.ts"
 import { hostOptions, sessionOptions } from "./session-flags.ts"
 
+/** `@effect/cli` asks for these, but uses them only for kinds of option that Peri does not have. */
+const NO_PLATFORM = Context.unsafeMake<FileSystem | Path | Terminal>(new Map())
+
 const parse = (argv: ReadonlyArray<string>) =>
   Effect.gen(function* () {
     const sorted = Argv.sort(argv, Object.values(rootFlags))
     if (Either.isLeft(sorted)) return yield* usageError(`${sorted.left} See peri --help.`)
     const config = CliConfig.make({ isCaseSensitive: true, autoCorrectLimit: 0 })
-    const [, , flags] = yield* Options.processCommandLine(optionsOf(rootFlags), sorted.right.flags, config).pipe(
+    const [, , flags] = yield* Options.processCommandLine(
+      optionsOf(rootFlags, sorted.right.names),
+      sorted.right.flags,
+      config,
+    ).pipe(
       Effect.tap(([error]) => Option.match(error, { onNone: () => Effect.void, onSome: Effect.fail })),
+      Effect.provide(NO_PLATFORM),
       Effect.mapError(({ error }) => usageError(stripVTControlCharacters(HelpDoc.toAnsiText(error)).trim())),
     )
     return { flags, prompt: sorted.right.words.join(" ") }
@@ -43,7 +53,8 @@ const conflict = (flags: RootFlags): string | undefined => {
   if (flags.print) return flags.inline ? "--inline is for the terminal UI, and does nothing with -p." : undefined
   if (flags.outputFormat ?? flags.inputFormat ?? flags.jsonSchema ?? flags.verbose)
     return "--output-format, --input-format, --json-schema and --verbose need -p."
-  if (!isatty(0) || !isatty(1)) return 'There is no terminal to draw on. In a script or a pipe, use peri -p "task".'
+  if (!process.stdin.isTTY || !process.stdout.isTTY)
+    return 'There is no terminal to draw on. In a script or a pipe, use peri -p "task".'
   return undefined
 }
 

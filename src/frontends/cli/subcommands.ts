@@ -55,5 +55,6 @@ export const subcommands: ReadonlyMap<string, Subcommand> = new Map<string, Subc
       load: () => import("./plugin.ts"),
     },
   ],
+  ["schema", { summary: "Print the JSON Schema of the settings", load: () => import("./schema.ts") }],
   ["trust", { summary: "Trust this folder's own configuration", load: () => import("./trust.ts") }],
 ])

@@ -1,8 +1,10 @@
 /** The three output formats, behind one interface. */
+import { fstatSync } from "node:fs"
 import { Effect } from "effect"
 import type { Published } from "../../core/events.ts"
 import type { Outcome } from "../../core/outcome.ts"
 import type { Session } from "../../core/session.ts"
+import { newThreadId } from "../../layers/stores/thread-source.ts"
 import { type Exit, printJson, printLine, report } from "../stdio.ts"
 import { initLine, type Line, translator } from "./json-lines.ts"
 import { progressOf, warningOf } from "./progress.ts"
@@ -20,10 +22,10 @@ export interface Output {
 }
 
 export const make = (session: Session, { output, partialMessages, verbose }: OutputOptions): Output => {
-  const showsProgress = output !== "stream-json" && ((verbose && output === "text") || process.stderr.isTTY)
+  const showsProgress = output !== "stream-json" && ((verbose && output === "text") || fstatSync(2).isCharacterDevice())
   const showsLines = output === "stream-json" || (output === "json" && verbose)
   const translate = translator(partialMessages)
-  const stamped = (line: Line): Line => ({ ...line, session_id: session.id, uuid: crypto.randomUUID() })
+  const stamped = (line: Line): Line => ({ ...line, session_id: session.id, uuid: newThreadId() })
 
   /** `json` with `--verbose` prints all the lines at the end, as one array. */
   const held: Array<Line> = []

@@ -1,5 +1,18 @@
 /** Puts new bytes in a user's file, and keeps all else about it: its links, its mode and its owner. */
-import * as fs from "node:fs"
+import {
+  accessSync,
+  chmodSync,
+  chownSync,
+  constants,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs"
 import { dirname, join } from "node:path"
 import type { Effect } from "effect"
 import { attempt, codeOf, type FileError, realTarget } from "../disk.ts"
@@ -7,8 +20,8 @@ import { attempt, codeOf, type FileError, realTarget } from "../disk.ts"
 /** What it can of the old bytes goes back if the write fails, as on a full disk. */
 const inPlace = (path: string, before: Buffer, after: Buffer) => {
   const put = (bytes: Buffer) => {
-    fs.writeFileSync(path, bytes, { flag: "r+" })
-    fs.truncateSync(path, bytes.length)
+    writeFileSync(path, bytes, { flag: "r+" })
+    truncateSync(path, bytes.length)
   }
   try {
     put(after)
@@ -18,17 +31,17 @@ const inPlace = (path: string, before: Buffer, after: Buffer) => {
   }
 }
 
-const byRename = (path: string, after: Buffer, old: fs.Stats | undefined) => {
+const byRename = (path: string, after: Buffer, old: Stats | undefined) => {
   const temporary = join(dirname(path), `.peri-${process.pid}.tmp`)
   try {
-    fs.writeFileSync(temporary, after, { mode: old ? 0o600 : 0o666, flag: "wx", flush: true })
+    writeFileSync(temporary, after, { mode: old ? 0o600 : 0o666, flag: "wx", flush: true })
     if (old) {
-      fs.chownSync(temporary, old.uid, old.gid)
-      fs.chmodSync(temporary, old.mode)
+      chownSync(temporary, old.uid, old.gid)
+      chmodSync(temporary, old.mode)
     }
-    fs.renameSync(temporary, path)
+    renameSync(temporary, path)
   } finally {
-    fs.rmSync(temporary, { force: true })
+    rmSync(temporary, { force: true })
   }
 }
 
@@ -39,15 +52,14 @@ const byRename = (path: string, after: Buffer, old: fs.Stats | undefined) => {
 export const replaceBytes = (path: string, before: Buffer | undefined, after: Buffer): Effect.Effect<void, FileError> =>
   attempt(path, () => {
     const target = realTarget(path)
-    const old = fs.statSync(target, { throwIfNoEntry: false })
-    if (old ? !before?.equals(fs.readFileSync(target)) : before)
-      throw new Error("it changed a moment ago. Read it again.")
+    const old = statSync(target, { throwIfNoEntry: false })
+    if (old ? !before?.equals(readFileSync(target)) : before) throw new Error("it changed a moment ago. Read it again.")
     if (!old || !before) {
-      fs.mkdirSync(dirname(target), { recursive: true })
+      mkdirSync(dirname(target), { recursive: true })
       return byRename(target, after, undefined)
     }
     // A rename would get around a file's own protection.
-    fs.accessSync(target, fs.constants.W_OK)
+    accessSync(target, constants.W_OK)
     if (old.nlink > 1) return inPlace(target, before, after)
     try {
       byRename(target, after, old)

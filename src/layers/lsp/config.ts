@@ -1,14 +1,13 @@
 /** Language servers, from settings and plugins. An extension goes to the first that claims it. */
 import { Effect, Either, Record } from "effect"
 import * as Schema from "effect/Schema"
+import { optional, String as Text } from "effect/Schema"
 import type { Finding } from "../../core/middleware.ts"
 import { type Located, type Plugin, placeholdersOf, substitute } from "../plugins/plugin.ts"
 import { Plugins } from "../plugins/plugins.ts"
 import { SessionOptions } from "../session-options.ts"
 import * as Setting from "../settings/setting.ts"
 import { Settings } from "../settings/settings.ts"
-
-const { optional, String: Text } = Schema
 
 const Declaration = Schema.Struct({
   command: Text,

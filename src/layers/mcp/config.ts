@@ -2,6 +2,7 @@
 
 import { Effect, Predicate } from "effect"
 import * as Schema from "effect/Schema"
+import { Boolean as Flag, optional, String as Text } from "effect/Schema"
 import type { Finding } from "../../core/middleware.ts"
 import type { Failure } from "../../core/tool.ts"
 import type { Variables } from "../environment.ts"
@@ -13,7 +14,6 @@ import { Settings } from "../settings/settings.ts"
 import type { Declared } from "./sources.ts"
 import { McpError, type ServerSpec } from "./spec.ts"
 
-const { optional, String: Text, Boolean: Flag } = Schema
 const Texts = Schema.Record({ key: Text, value: Schema.Union(Text, Schema.Number, Flag) })
 
 const Declaration = Schema.Struct({

@@ -2,12 +2,12 @@
 
 import { Effect } from "effect"
 import * as Schema from "effect/Schema"
+import { optional, String as Text } from "effect/Schema"
 import type { JsonObject } from "../settings/edit.ts"
 import { objectAt } from "../settings/edit.ts"
 import * as Setting from "../settings/setting.ts"
 import { McpError } from "./spec.ts"
 
-const { optional, String: Text } = Schema
 const Described = { name: Text, description: optional(Schema.NullOr(Text)) }
 
 export const RemoteTool = Schema.Struct({

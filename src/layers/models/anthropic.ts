@@ -25,26 +25,50 @@ const replyBlocks = (block: AssistantMessage["content"][number]): Array<Api.Cont
   return typeof signature === "string" ? [{ type: "thinking", thinking: block.text, signature }] : []
 }
 
-/**
- * The results of one step share a message. The marks go where this request ends and where the last one did, so
- * that the cache is found however many blocks the step added.
- */
-const toMessages = (history: ReadonlyArray<Message>, cached: boolean): Array<Api.MessageParam> => {
-  const sent: Array<{ role: "user" | "assistant"; content: Array<Api.ContentBlockParam> }> = []
-  history.forEach((message, at) => {
-    if (message.role === "assistant")
-      return sent.push({ role: "assistant", content: message.content.flatMap(replyBlocks) })
-    const content = message.content.map(contentBlock)
-    if (message.role === "user") return sent.push({ role: "user", content })
-    if (history[at - 1]?.role !== "tool") sent.push({ role: "user", content: [] })
-    const isError = message.isError ? { is_error: true } : {}
-    return sent.at(-1)?.content.push({ type: "tool_result", tool_use_id: message.callId, content, ...isError })
+/** One message, or the results of one step, which share a message. */
+const toMessage = (group: ReadonlyArray<Message>, marked: boolean): Api.MessageParam => {
+  const content = group.flatMap((message): Array<Api.ContentBlockParam> => {
+    if (message.role === "assistant") return message.content.flatMap(replyBlocks)
+    const blocks = message.content.map(contentBlock)
+    return message.role === "user"
+      ? blocks
+      : [
+          {
+            type: "tool_result",
+            tool_use_id: message.callId,
+            content: blocks,
+            ...(message.isError && { is_error: true }),
+          },
+        ]
   })
-  for (const at of cached ? [sent.findLastIndex(({ role }) => role === "assistant") - 1, sent.length - 1] : []) {
-    const last = sent[at]?.content.at(-1)
-    if (last && !last.type.endsWith("thinking")) Object.assign(last, MARKER)
-  }
-  return sent
+  const last = content.at(-1)
+  if (marked && last && !last.type.endsWith("thinking")) Object.assign(last, MARKER)
+  return { role: group[0]?.role === "assistant" ? "assistant" : "user", content }
+}
+
+/**
+ * The history as JSON, each message followed by a comma. `known` spares encoding it all again at each step. The marks
+ * go where this request ends and where the last one did, so that the cache is found however much the step added.
+ */
+const encodeMessages = (
+  history: ReadonlyArray<Message>,
+  cached: boolean,
+  known: WeakMap<Message, Buffer>,
+): Array<Buffer> => {
+  const marks = cached ? [history.findLastIndex(({ role }) => role === "assistant") - 1, history.length - 1] : []
+  const pieces: Array<Buffer> = []
+  let from = 0
+  history.forEach((message, at) => {
+    if (message.role === "tool" && history[at + 1]?.role === "tool") return
+    const marked = marks.includes(at)
+    const bytes =
+      (!marked && known.get(message)) ||
+      Buffer.from(`${JSON.stringify(toMessage(history.slice(from, at + 1), marked))},`)
+    if (!marked) known.set(message, bytes)
+    pieces.push(bytes)
+    from = at + 1
+  })
+  return pieces
 }
 
 const thinkingOf = ({ thinking }: Target, effort: Effort | undefined, maxTokens: number) => {
@@ -71,8 +95,9 @@ const toolsOf = ({ tools, webSearch }: ModelRequest): Array<Api.ToolUnion> => {
   return [{ type: "web_search_20250305", name: "web_search", max_uses: 5, ...domains }]
 }
 
+/** All but the messages, which come last. */
 const toBody = (target: Target, request: ModelRequest): Api.MessageCreateParamsStreaming => {
-  const { system, messages, effort, maxTokens = 8192 } = request
+  const { system, effort, maxTokens = 8192 } = request
   const cached = request.cacheKey !== undefined
   const tools = toolsOf(request)
   const zones = [system.static, system.session].filter(Boolean)
@@ -83,7 +108,7 @@ const toBody = (target: Target, request: ModelRequest): Api.MessageCreateParamsS
     ...thinkingOf(target, effort, maxTokens),
     ...(tools.length > 0 && { tools }),
     ...(zones.length > 0 && { system: zones.map((text) => ({ type: "text", text, ...(cached && MARKER) })) }),
-    messages: toMessages(messages, cached),
+    messages: [],
   }
 }
 
@@ -159,5 +184,13 @@ export const connect: Connect = (target, http) => {
       logLevel: "off",
     }),
   )
-  return async (request, draft, signal) => read(await messages.create(toBody(target, request), { signal }), draft)
+  const known = new WeakMap<Message, Buffer>()
+  return async (request, draft, signal) => {
+    const params = toBody(target, request)
+    const pieces = encodeMessages(request.messages, request.cacheKey !== undefined, known)
+    const body = Buffer.concat([Buffer.from(JSON.stringify(params).slice(0, -2)), ...pieces, Buffer.from("}")])
+    // In place of the last comma.
+    body.write("]", body.length - 2)
+    return read(await messages.create(params, { signal, body, headers: { "content-type": "application/json" } }), draft)
+  }
 }

@@ -1,7 +1,7 @@
 /** As much of `fetch` as the model SDKs use for a stream. A real `Response` would load all of Node's own fetch. */
 import type { IncomingMessage } from "node:http"
-import { Headers } from "headers-polyfill"
 import type { HttpClient } from "../http/http.ts"
+import { Headers } from "./light-headers.ts"
 
 const MAX_ERROR_CHARACTERS = 100_000
 const MAX_REPLY_BYTES = 256 * 1024 * 1024
@@ -30,7 +30,7 @@ export function leanFetch(http: HttpClient, watch?: (chunk: Buffer) => void): ty
 export function leanFetch(http: HttpClient, watch?: (chunk: Buffer) => void): unknown {
   return async (
     url: string,
-    init: { method: string; headers: Iterable<[string, string]>; body: string; signal: AbortSignal },
+    init: { method: string; headers: Iterable<[string, string]>; body: string | Uint8Array; signal: AbortSignal },
   ) => {
     const { method, body, signal } = init
     const response = await http.open({ url, method, body, headers: Object.fromEntries(init.headers) }, signal)

@@ -1,9 +1,9 @@
 /** The settings that choose providers and models. */
 import * as Schema from "effect/Schema"
+import { optional, String as Text } from "effect/Schema"
 import { Effort } from "../../core/model.ts"
 import * as Setting from "../settings/setting.ts"
 
-const { optional, String: Text } = Schema
 const Count = Schema.Int.pipe(Schema.positive())
 const Price = Schema.NonNegative
 const byTier = <A, I>(value: Schema.Schema<A, I>) =>

@@ -43,10 +43,10 @@ export const open = async (path: string): Promise<Database> => {
     run: (sql, ...values) => Number(prepared(sql).run(...values).changes),
     all: (sql, ...values) => prepared(sql).all(...values),
     transaction: (body) => {
-      connection.exec("BEGIN IMMEDIATE")
+      prepared("BEGIN IMMEDIATE").run()
       try {
         const result = body()
-        connection.exec("COMMIT")
+        prepared("COMMIT").run()
         return result
       } catch (cause) {
         // After some errors, a full disk among them, SQLite has already rolled back.

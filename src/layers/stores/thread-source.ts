@@ -5,7 +5,11 @@ import { StoreError, ThreadStore } from "../../core/thread-store.ts"
 import type { Options } from "../session-options.ts"
 import { taken } from "./summary.ts"
 
-export const newThreadId = (): string => crypto.randomUUID()
+/** A version 4 UUID. It need only be unique, not secret, and `node:crypto` is slow to load. */
+export const newThreadId = (): string =>
+  "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, (place) =>
+    Math.floor(place === "x" ? Math.random() * 16 : 8 + Math.random() * 4).toString(16),
+  )
 
 const latestIn = (cwd: string) =>
   Effect.gen(function* () {

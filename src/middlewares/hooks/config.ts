@@ -1,6 +1,7 @@
 /** Hook configuration, from settings, plugins, skills and agents. A bad entry costs only itself. */
 import { Array, Either } from "effect"
 import * as Schema from "effect/Schema"
+import { Boolean as Flag, optional, String as Text } from "effect/Schema"
 import type { Finding } from "../../core/middleware.ts"
 import { shorten } from "../../core/unicode.ts"
 import type { HookSource } from "../../layers/added-hooks.ts"
@@ -39,7 +40,6 @@ export const EVENTS = [
 ] as const
 export type HookEvent = (typeof EVENTS)[number]
 
-const { optional, String: Text, Boolean: Flag } = Schema
 const common = {
   timeout: optional(Schema.Positive),
   if: optional(Text),

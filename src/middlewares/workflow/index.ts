@@ -1,6 +1,7 @@
 /** Scripts that orchestrate sub-agents. The engine loads with the first run. */
 import { Effect, Layer } from "effect"
 import * as Schema from "effect/Schema"
+import { optional, String as Text } from "effect/Schema"
 import { Middleware } from "../../core/middleware.ts"
 import { Role } from "../../core/role.ts"
 import type { SlashCommand } from "../../core/slash-command.ts"
@@ -11,7 +12,6 @@ import * as Tasks from "../../layers/tasks.ts"
 import type { execute, prepare } from "./runner.ts"
 import description from "./workflow.md"
 
-const { optional, String: Text } = Schema
 const Input = Schema.Struct({
   script: optional(Text.pipe(Schema.maxLength(1_000_000))),
   scriptPath: optional(Text),

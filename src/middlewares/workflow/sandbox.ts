@@ -4,7 +4,8 @@
  */
 import { Effect } from "effect"
 import * as Schema from "effect/Schema"
-import { newQuickJSWASMModule } from "quickjs-emscripten"
+import { optional, String as Text } from "effect/Schema"
+import { newQuickJSWASMModuleFromVariant } from "quickjs-emscripten-core"
 import { ToolError } from "../../core/tool.ts"
 import { shorten } from "../../core/unicode.ts"
 import * as Setting from "../../layers/settings/setting.ts"
@@ -47,7 +48,6 @@ const [step, start] = (() => {
 })()
 Object.assign(globalThis, { __step: step, __start: start })`
 
-const { optional, String: Text } = Schema
 const AgentOptions = Schema.Struct({
   label: optional(Text),
   model: optional(Text),
@@ -69,7 +69,9 @@ export const scriptFailed = (why: string) =>
 export const openScript = (source: string, args: unknown) =>
   Effect.gen(function* () {
     // A module of its own, so that all its memory goes with it, whatever state the script left it in.
-    const runtime = (yield* Effect.promise(() => newQuickJSWASMModule())).newRuntime()
+    const runtime = (yield* Effect.promise(() =>
+      newQuickJSWASMModuleFromVariant(import("@jitl/quickjs-wasmfile-release-sync")),
+    )).newRuntime()
     runtime.setMemoryLimit(MEMORY_BYTES)
     runtime.setMaxStackSize(256 * 1024)
     const context = runtime.newContext()

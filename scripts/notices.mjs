@@ -1,0 +1,17 @@
+// The licence of each library whose code is in a bundle.
+import { readdirSync, readFileSync } from "node:fs"
+import { join } from "node:path"
+
+export const noticesFor = (moduleIds) => {
+  const folders = new Set(moduleIds.flatMap((id) => /^\/.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(id) ?? []))
+  const notices = [...folders].map((folder) => {
+    const { name, version, license, author } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"))
+    const texts = readdirSync(folder).filter((file) => /^(licen[cs]e|notice|copying|thirdpartynotices)/i.test(file))
+    const body = texts.map((file) => readFileSync(join(folder, file), "utf8").trim()).join("\n\n")
+    return `${name} ${version} (${license})\n\n${body || `By ${author?.name ?? author ?? "its authors"}. The package has no licence file.`}`
+  })
+  return `Peri's bundles hold code of these libraries.\n\n${[...new Set(notices)]
+    .sort()
+    .map((notice) => `${"=".repeat(80)}\n${notice}\n`)
+    .join("\n")}`
+}

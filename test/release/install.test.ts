@@ -1,0 +1,131 @@
+/** What users install, outside the checkout. These need the package registry and NODE24, the path of a Node 24. */
+
+import { execFileSync, spawnSync } from "node:child_process"
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs"
+import { tmpdir } from "node:os"
+import { dirname, join } from "node:path"
+import { fileURLToPath, pathToFileURL } from "node:url"
+import { promisify } from "node:util"
+import { afterAll, beforeAll, expect, it } from "vitest"
+import { call, git, project } from "../support/peri.ts"
+
+const root = fileURLToPath(new URL("../..", import.meta.url))
+const folder = mkdtempSync(join(tmpdir(), "peri-install-"))
+const NODES = { 20: process.execPath, 24: process.env.NODE24 }
+const npm = (cwd, ...args) =>
+  execFileSync("npm", [...args, "--no-audit", "--no-fund"], { cwd, encoding: "utf8", stdio: "pipe" })
+const installed = (name) => join(folder, name, "bin/peri")
+let tarball
+
+beforeAll(() => {
+  // What is in the working tree, as a repository of its own.
+  const copy = join(folder, "source")
+  for (const name of git(root, "ls-files", "-co", "--exclude-standard").trim().split("\n"))
+    if (existsSync(join(root, name))) cpSync(join(root, name), join(copy, name))
+  for (const line of ["init", "add .", "commit -m all"]) git(copy, ...line.split(" "))
+  tarball = join(folder, npm(root, "pack", "--pack-destination", folder).trim().split("\n").at(-1))
+  npm(folder, "install", "-g", "--prefix", join(folder, "packed"), "--ignore-scripts", tarball)
+  npm(folder, "install", "-g", "--prefix", join(folder, "git"), "--install-links", `git+${pathToFileURL(copy).href}`)
+})
+afterAll(() => rmSync(folder, { recursive: true, force: true }))
+
+/** Searches, edits, runs a command and a workflow, and resumes: all that needs a native or unbundled part. */
+const mainJob = async (program, node, more = []) => {
+  const edit = call("Edit", { file_path: "a.txt", old_string: "wrong", new_string: "right" })
+  const place = await project(
+    [
+      call("Grep", { pattern: "wrong" }),
+      edit,
+      call("Bash", { command: "cat a.txt" }),
+      { text: "Fixed." },
+      { text: "Yes." },
+    ],
+    { files: { "a.txt": "wrong", "w.js": "return 6 * 7" } },
+  )
+  mkdirSync(join(place.root, "bin"))
+  for (const name of ["bash", "cat", "git", "bwrap", "socat", "sh", "env"])
+    symlinkSync(
+      execFileSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).trim(),
+      join(place.root, "bin", name),
+    )
+  if (node) symlinkSync(node, join(place.root, "bin/node"))
+  const peri = (...args) => {
+    const running = promisify(execFile)(program, args, {
+      cwd: place.cwd,
+      env: { ...place.env, PATH: join(place.root, "bin") },
+    })
+    running.child.stdin.end()
+    return running
+  }
+  expect(await peri("-p", "Fix it.", "--allowedTools", "Edit,Bash", ...more)).toEqual({
+    stdout: "Fixed.\n",
+    stderr: "",
+  })
+  await peri("-c", "-p", "Sure?")
+  expect([place.model.requests[4].text, (await peri("workflow", "run", "w.js")).stdout]).toEqual([
+    expect.stringMatching(/a\.txt[^]*\nright\nFixed/),
+    "42\n",
+  ])
+  return place
+}
+
+it.each([
+  ["packed", 20],
+  ["packed", 24],
+  ["git", 20],
+  ["git", 24],
+])("runs from the %s install on Node %i", (name, version) =>
+  mainJob(installed(name), NODES[version] ?? expect.unreachable("Set NODE24.")),
+)
+
+it("runs with a damaged or stale cache, and where it cannot write one", async () => {
+  const dist = dirname(realpathSync(installed("packed")))
+  for (const name of readdirSync(join(dist, "cache"), { recursive: true }).filter((name) => name.endsWith(".bin")))
+    writeFileSync(join(dist, "cache", name), readFileSync(join(dist, "cache", name)).fill(7, 100, 900))
+  await mainJob(installed("packed"), NODES[20])
+  appendFileSync(join(dist, "chunks/main.cjs"), "\n")
+  await mainJob(installed("packed"), NODES[20])
+  // Unlike a mode, a file in the folder's place stops root too.
+  rmSync(join(dist, "cache"), { recursive: true })
+  writeFileSync(join(dist, "cache"), "")
+  expect(readdirSync(join((await mainJob(installed("packed"), NODES[20])).home, ".peri/cache"))).toHaveLength(1)
+})
+
+it("runs as one executable, with no Node on PATH", async () => {
+  npm(root, "run", "build:binary")
+  cpSync(join(root, "build/peri"), join(folder, "peri"))
+  await mainJob(join(folder, "peri"))
+  await mainJob(join(folder, "peri"), undefined, [
+    "--settings",
+    '{"sandbox":{"enabled":true,"enableWeakerNestedSandbox":true}}',
+  ])
+})
+
+it("is a typed library, on the caller's own effect", async () => {
+  const { cwd, env } = await project([{ text: "It is an example." }], { files: { "package.json": { type: "module" } } })
+  npm(cwd, "install", "--ignore-scripts", tarball, "effect@3.22", "@types/node@20")
+  cpSync(join(root, "examples"), cwd, { recursive: true })
+  const run = async (name) => (await promisify(execFile)(process.execPath, [name], { cwd, env })).stdout
+  expect([await run("ask.mjs"), await run("middleware.mjs")]).toEqual(["It is an example.\n[completed]\n", "HELLO\n"])
+  writeFileSync(join(cwd, "wrong.mjs"), 'import * as Peri from "peri"\nPeri.openSession({ cwd: 1 })')
+  const flags =
+    "--noEmit --strict --allowJs --checkJs --skipLibCheck --module nodenext --types node ask.mjs middleware.mjs wrong.mjs"
+  expect(spawnSync(join(root, "node_modules/.bin/tsc"), flags.split(" "), { cwd, encoding: "utf8" }).stdout).toMatch(
+    /^wrong\.mjs\(2,\d+\): error TS2322[^\n]*\n$/,
+  )
+  expect(readFileSync(join(cwd, "node_modules/peri/dist/THIRD-PARTY-NOTICES.txt"), "utf8")).toMatch(
+    /^effect 3\.22.*\n\nMIT License/m,
+  )
+})

@@ -1,0 +1,81 @@
+/** Peri against the checks and clients of others. They need Node 22 or later, and so stay out of package.json. */
+
+import { execFileSync } from "node:child_process"
+import { mkdtempSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { fileURLToPath } from "node:url"
+import { promisify } from "node:util"
+import { afterAll, beforeAll, expect, it } from "vitest"
+import { BIN, call, project } from "../support/peri.ts"
+
+const folder = mkdtempSync(join(tmpdir(), "peri-peers-"))
+const client = fileURLToPath(new URL("conformance-client.mjs", import.meta.url))
+const peer = (name, args, options = {}) => {
+  const running = promisify(execFile)(process.env.NODE24, [join(folder, "node_modules/.bin", name), ...args], {
+    cwd: folder,
+    env: { HOME: folder, PATH: process.env.PATH },
+    ...options,
+  })
+  running.child.stdin.end()
+  return running
+}
+
+beforeAll(
+  () =>
+    void execFileSync(
+      "npm",
+      [
+        "install",
+        "--prefix",
+        folder,
+        "--ignore-scripts",
+        "--no-audit",
+        "@modelcontextprotocol/conformance@0.1.16",
+        "acpx@0.19.1",
+      ],
+      { stdio: "pipe" },
+    ),
+)
+afterAll(() => rmSync(folder, { recursive: true, force: true }))
+
+const AUTH = `metadata-default metadata-var1 metadata-var2 metadata-var3 basic-cimd scope-from-www-authenticate
+  scope-from-scopes-supported scope-omitted-when-undefined scope-step-up scope-retry-limit token-endpoint-auth-basic
+  token-endpoint-auth-post token-endpoint-auth-none pre-registration 2025-03-26-oauth-metadata-backcompat
+  2025-03-26-oauth-endpoint-fallback resource-mismatch offline-access-scope offline-access-not-supported
+  client-credentials-jwt client-credentials-basic`
+
+it.each([
+  "initialize",
+  "tools_call",
+  "elicitation-sep1034-client-defaults",
+  "sse-retry",
+  ...AUTH.split(/\s+/).map((name) => `auth/${name}`),
+])("passes the MCP conformance scenario %s", async (scenario) => {
+  const { stdout, stderr } = await peer("conformance", [
+    "client",
+    "--command",
+    `${process.execPath} ${client}`,
+    "--scenario",
+    scenario,
+    "--timeout",
+    "90000",
+  ]).catch((failure) => failure)
+  expect(stdout + stderr).toMatch(/OVERALL: PASSED/)
+})
+
+it("completes a turn for acpx, with an approval and an edit", async () => {
+  const { cwd, env, read } = await project(
+    [call("Edit", { file_path: "a.txt", old_string: "one", new_string: "two" }), { text: "Edited it." }],
+    { files: { "a.txt": "one" } },
+  )
+  const { stdout } = await peer(
+    "acpx",
+    ["--agent", `${process.execPath} ${BIN} acp`, "--approve-all", "--format", "json", "exec", "Edit it."],
+    { cwd, env },
+  )
+  expect([read("a.txt"), stdout]).toEqual([
+    "two",
+    expect.stringMatching(/session\/request_permission[^]*fs\/write_text_file[^]*end_turn/),
+  ])
+})
