@@ -31,7 +31,7 @@ try {
 
 const requireFromFolder = createRequire(path.join(folder, "start.cjs"))
 // The sandbox starts its own script with this executable, as it would with Node.
-if (process.argv[2]?.endsWith(path.join(sep, "sandbox-runtime", "dist", "cli.js"))) {
+if (process.argv[2]?.endsWith(path.join(path.sep, "sandbox-runtime", "dist", "cli.js"))) {
   process.argv.splice(1, 1)
   requireFromFolder("./import.cjs")
 } else requireFromFolder("./dist/peri.cjs")

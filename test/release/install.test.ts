@@ -1,6 +1,6 @@
 /** What users install, outside the checkout. These need the package registry and NODE24, the path of a Node 24. */
 
-import { execFileSync, spawnSync } from "node:child_process"
+import { execFile, execFileSync, spawnSync } from "node:child_process"
 import {
   appendFileSync,
   cpSync,
@@ -24,20 +24,28 @@ import { call, git, project } from "../support/peri.ts"
 const root = fileURLToPath(new URL("../..", import.meta.url))
 const folder = mkdtempSync(join(tmpdir(), "peri-install-"))
 const NODES = { 20: process.execPath, 24: process.env.NODE24 }
-const npm = (cwd, ...args) =>
-  execFileSync("npm", [...args, "--no-audit", "--no-fund"], { cwd, encoding: "utf8", stdio: "pipe" })
+const npm = async (cwd, ...args) =>
+  (await promisify(execFile)("npm", [...args, "--no-audit", "--no-fund"], { cwd })).stdout
 const installed = (name) => join(folder, name, "bin/peri")
 let tarball
 
-beforeAll(() => {
+beforeAll(async () => {
   // What is in the working tree, as a repository of its own.
   const copy = join(folder, "source")
   for (const name of git(root, "ls-files", "-co", "--exclude-standard").trim().split("\n"))
     if (existsSync(join(root, name))) cpSync(join(root, name), join(copy, name))
   for (const line of ["init", "add .", "commit -m all"]) git(copy, ...line.split(" "))
-  tarball = join(folder, npm(root, "pack", "--pack-destination", folder).trim().split("\n").at(-1))
-  npm(folder, "install", "-g", "--prefix", join(folder, "packed"), "--ignore-scripts", tarball)
-  npm(folder, "install", "-g", "--prefix", join(folder, "git"), "--install-links", `git+${pathToFileURL(copy).href}`)
+  tarball = join(folder, (await npm(root, "pack", "--pack-destination", folder)).trim().split("\n").at(-1))
+  await npm(folder, "install", "-g", "--prefix", join(folder, "packed"), "--ignore-scripts", tarball)
+  await npm(
+    folder,
+    "install",
+    "-g",
+    "--prefix",
+    join(folder, "git"),
+    "--install-links",
+    `git+${pathToFileURL(copy).href}`,
+  )
 })
 afterAll(() => rmSync(folder, { recursive: true, force: true }))
 
@@ -55,9 +63,9 @@ const mainJob = async (program, node, more = []) => {
     { files: { "a.txt": "wrong", "w.js": "return 6 * 7" } },
   )
   mkdirSync(join(place.root, "bin"))
-  for (const name of ["bash", "cat", "git", "bwrap", "socat", "sh", "env"])
+  for (const name of ["bash", "cat", "git", "bwrap", "socat", "sh", "env", "true"])
     symlinkSync(
-      execFileSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).trim(),
+      execFileSync("bash", ["-c", `type -P ${name}`], { encoding: "utf8" }).trim(),
       join(place.root, "bin", name),
     )
   if (node) symlinkSync(node, join(place.root, "bin/node"))
@@ -104,7 +112,7 @@ it("runs with a damaged or stale cache, and where it cannot write one", async ()
 })
 
 it("runs as one executable, with no Node on PATH", async () => {
-  npm(root, "run", "build:binary")
+  await npm(root, "run", "build:binary")
   cpSync(join(root, "build/peri"), join(folder, "peri"))
   await mainJob(join(folder, "peri"))
   await mainJob(join(folder, "peri"), undefined, [
@@ -115,7 +123,7 @@ it("runs as one executable, with no Node on PATH", async () => {
 
 it("is a typed library, on the caller's own effect", async () => {
   const { cwd, env } = await project([{ text: "It is an example." }], { files: { "package.json": { type: "module" } } })
-  npm(cwd, "install", "--ignore-scripts", tarball, "effect@3.22", "@types/node@20")
+  await npm(cwd, "install", "--ignore-scripts", tarball, "effect@3.22", "@types/node@20")
   cpSync(join(root, "examples"), cwd, { recursive: true })
   const run = async (name) => (await promisify(execFile)(process.execPath, [name], { cwd, env })).stdout
   expect([await run("ask.mjs"), await run("middleware.mjs")]).toEqual(["It is an example.\n[completed]\n", "HELLO\n"])

@@ -1,6 +1,6 @@
 /** Peri against the checks and clients of others. They need Node 22 or later, and so stay out of package.json. */
 
-import { execFileSync } from "node:child_process"
+import { execFile } from "node:child_process"
 import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
@@ -21,22 +21,10 @@ const peer = (name, args, options = {}) => {
   return running
 }
 
-beforeAll(
-  () =>
-    void execFileSync(
-      "npm",
-      [
-        "install",
-        "--prefix",
-        folder,
-        "--ignore-scripts",
-        "--no-audit",
-        "@modelcontextprotocol/conformance@0.1.16",
-        "acpx@0.19.1",
-      ],
-      { stdio: "pipe" },
-    ),
-)
+const PEERS = ["@modelcontextprotocol/conformance@0.1.16", "acpx@0.19.1"]
+beforeAll(async () => {
+  await promisify(execFile)("npm", ["install", "--prefix", folder, "--ignore-scripts", "--no-audit", ...PEERS])
+})
 afterAll(() => rmSync(folder, { recursive: true, force: true }))
 
 const AUTH = `metadata-default metadata-var1 metadata-var2 metadata-var3 basic-cimd scope-from-www-authenticate

@@ -56,7 +56,8 @@ export const filePermit = (situation: Situation, path: string, writes: boolean, 
   const { rules, mode, workspace, readable, cwd } = situation
   const forms = formsOf(situation, path)
   const real = forms[1] ?? path
-  const shown = real === path ? path : `${path} (really ${realTarget(path)})`
+  const shown =
+    real !== path ? `${path} (really ${realTarget(path)})` : (isWithin(cwd, path) && relative(cwd, path)) || path
   const inside = (folders: ReadonlyArray<string>) => folders.some((folder) => isWithin(folder, real))
   const family = writes ? "Edit" : "Read"
   if (writes && forms.some((form) => isProtected(form, cwd)))
