@@ -75,10 +75,11 @@ export const compare = async (rounds, ...entrants) => {
 /** Imports threads of `length` messages each into the default store. */
 export const seedThreads = (place, count, length) => {
   const usage = { input: 100, output: 10, cacheRead: 0, cacheWrite: 0 }
+  const origin = { provider: "anthropic", model: "claude-opus-5-5" }
   const messageAt = (at) => {
     const content = [{ type: "text", text: `Message ${at} has **some** \`Markdown\` in it.` }]
     return at % 2
-      ? { role: "assistant", id: `r${at}`, origin: { provider: "p", model: "m" }, content, stop: "end_turn", usage }
+      ? { role: "assistant", id: `r${at}`, origin, content, stop: "end_turn", usage }
       : { role: "user", kind: "prompt", content }
   }
   const lines = Array.from({ length: count }, (_, n) => [

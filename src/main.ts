@@ -36,7 +36,7 @@ const fiber = Effect.suspend(
 
 // The first signal interrupts the program, so that every scope closes. A second one does not wait for that.
 let signalled: number | undefined
-for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const) {
   process.on(signal, () => {
     if (signalled !== undefined) process.exit(signalled)
     signalled = 128 + constants.signals[signal]

@@ -7,6 +7,7 @@ import { Role } from "./role.ts"
 import * as SlashCommand from "./slash-command.ts"
 import { record } from "./thread.ts"
 import type { Failure } from "./tool.ts"
+import { ToolError } from "./tool.ts"
 
 export interface Admission {
   /** Whether the model now has something to answer. */
@@ -17,7 +18,15 @@ export interface Admission {
   readonly problem: Failure | undefined
 }
 
-/** Runs the slash command that a prompt names. Text that names none is an ordinary prompt. */
+/** `/tmp is full` may well be a prompt, but a lone `/comit` is a slip that should cost no request. */
+const unknown = ({ name, args }: { readonly name: string; readonly args: string }) =>
+  args === ""
+    ? new ToolError({ message: `There is no command /${name} here.` })
+    : Effect.flatMap(SessionEvents, ({ warn }) =>
+        warn(`There is no command /${name}, so this goes to the model as text.`),
+      )
+
+/** Runs the slash command that a prompt names. */
 const expand = (message: UserMessage) =>
   Effect.gen(function* () {
     const chain = yield* Chain
@@ -27,7 +36,7 @@ const expand = (message: UserMessage) =>
     if (!wanted) return { prompt: message }
     const find = Effect.map(chain.commands, (commands) => SlashCommand.find(commands, wanted.name))
     const command = (yield* find) ?? (yield* Effect.zipRight(chain.awaitName(wanted.name), find))
-    if (!command) return { prompt: message }
+    if (!command) return yield* Effect.as(unknown(wanted), { prompt: message })
 
     const { output, prompt } = yield* command.run(wanted.args)
     if (output) yield* (yield* SessionEvents).publish(SessionEvent.CommandOutput({ text: output }))

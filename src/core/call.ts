@@ -1,6 +1,7 @@
 /** A tool call on its way through the gate, under its effective name: aliases and proxies are resolved. */
 import { Data, Either } from "effect"
 import type { Access, Invocation, Tool, ToolError, ToolInput } from "./tool.ts"
+import { type FileChange } from "./tool.ts"
 
 export interface Call extends Pick<Invocation, "access" | "title" | "preview"> {
   readonly id: string
@@ -41,3 +42,10 @@ export const view = ({ id, tool, input, title, access }: Call): CallView => ({
   title,
   access,
 })
+
+/** What a stored edit did, as far as its input tells: the text that it replaced, and what it put there. */
+export const storedChange = ({ access, input }: CallView): FileChange | undefined => {
+  const after = input.new_string ?? input.content
+  if (access.kind !== "edit" || typeof after !== "string") return undefined
+  return { path: access.path, before: typeof input.old_string === "string" ? input.old_string : undefined, after }
+}

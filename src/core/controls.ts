@@ -18,6 +18,8 @@ export class Controls extends Context.Tag("peri/Controls")<
   Controls,
   {
     readonly get: Effect.Effect<ControlValues>
+    /** Without the changes for this turn. */
+    readonly lasting: Effect.Effect<ControlValues>
     readonly set: (change: Partial<ControlValues>) => Effect.Effect<void>
     /** A change that lasts until the turn ends, such as a skill's model or the fallback model. */
     readonly setForTurn: (change: Partial<Omit<ControlValues, "mode">>) => Effect.Effect<void>
@@ -36,6 +38,7 @@ export const layer = (base: Effect.Effect<ControlValues>) =>
       const lasting = Effect.zipWith(base, chosen, (base, chosen) => ({ ...base, ...chosen }))
       return {
         get: Effect.zipWith(lasting, forTurn, (lasting, forTurn) => ({ ...lasting, ...forTurn })),
+        lasting,
         set: (change) =>
           Ref.update(chosen, (values) => ({ ...values, ...change })).pipe(
             Effect.zipRight(lasting),

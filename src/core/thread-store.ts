@@ -24,6 +24,8 @@ export interface StoredThread {
 export class ThreadStore extends Context.Tag("peri/ThreadStore")<
   ThreadStore,
   {
+    /** The file or folder that it lives in, if any, which a rewind must leave alone. */
+    readonly location?: string | undefined
     /** Stores a new thread with its first entries, all or nothing. */
     readonly create: (thread: StoredThread) => Effect.Effect<void, StoreError>
     /** Appends all or nothing, and only if the log holds exactly `length` entries. */

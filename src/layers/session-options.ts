@@ -25,6 +25,8 @@ export interface Options {
   /** Permission rules. */
   readonly allowedTools?: ReadonlyArray<string> | undefined
   readonly disallowedTools?: ReadonlyArray<string> | undefined
+  /** The only built-in tools to offer. */
+  readonly tools?: ReadonlyArray<string> | undefined
   /** Further folders to treat as the workspace. Absolute paths. */
   readonly addDirs?: ReadonlyArray<string> | undefined
   /** Replaces Peri's own system prompt. */

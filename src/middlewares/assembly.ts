@@ -10,11 +10,12 @@ import type { Finding } from "../core/middleware.ts"
 import { Models as ModelsTag } from "../core/model.ts"
 import * as Session from "../core/session.ts"
 import * as Stack from "../core/stack.ts"
-import type { Failure } from "../core/tool.ts"
+import type { Failure, Tool } from "../core/tool.ts"
 import * as SkillHooks from "../layers/added-hooks.ts"
 import * as Models from "../layers/models/models.ts"
 import * as OutputLimiter from "../layers/output/limiter.ts"
 import * as Policy from "../layers/permissions/policy.ts"
+import { parseRule } from "../layers/permissions/rule.ts"
 import { startingMode } from "../layers/permissions/settings.ts"
 import * as Plugins from "../layers/plugins/plugins.ts"
 import * as Policies from "../layers/policies.ts"
@@ -86,6 +87,13 @@ export interface OpenSession extends Session.Session {
   readonly diagnose: Effect.Effect<ReadonlyArray<Finding>>
 }
 
+/** MCP tools stay. So does the way to deferred tools, unless the list is empty. */
+const allBut =
+  (names: ReadonlyArray<string>) =>
+  ({ name }: Tool) =>
+    !/^mcp__|^StructuredOutput$/.test(name) &&
+    !names.some((given) => parseRule(given)?.tool === name || /^(?:SearchExtraTools|ExecuteExtraTool)$/.test(name))
+
 export const assemble = (options: Options & Additions) =>
   Effect.gen(function* () {
     const thread = yield* threadSource(options)
@@ -99,7 +107,15 @@ export const assemble = (options: Options & Additions) =>
       const effort = options.effort ?? (yield* settings.get(Policies.EffortLevel))
       const agent = yield* traced(
         (yield* Agent.Agents).spawn({
-          role: { agentId, cwd, depth: 0, maxTurns, fallbackModel, outputSchema },
+          role: {
+            agentId,
+            cwd,
+            depth: 0,
+            maxTurns,
+            fallbackModel,
+            outputSchema,
+            hidesTool: options.tools && allBut(options.tools),
+          },
           thread,
           controls: Effect.succeed({ mode: yield* startingMode, model, effort }),
         }),
@@ -110,6 +126,12 @@ export const assemble = (options: Options & Additions) =>
           `This folder is not trusted, so Peri skipped ${skipped}. Add --trust, or run peri trust.`,
         )
       }
-      return { ...(yield* traced(Session.make(agent))), settings, diagnose: agent.chain.diagnose } satisfies OpenSession
+      const session = yield* traced(Session.make(agent))
+      const chosen = options.maxBudgetUsd === undefined ? undefined : (yield* session.describe).model
+      if (chosen && !chosen.prices)
+        yield* agent.events.warn(
+          `The budget cannot count ${chosen.origin.model}. Give its prices in the setting models.`,
+        )
+      return { ...session, settings, diagnose: agent.chain.diagnose } satisfies OpenSession
     }).pipe(Effect.provide(services))
   })

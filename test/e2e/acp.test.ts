@@ -280,3 +280,22 @@ describe("MCP over ACP", () => {
     expect(zed.said()).toContain("ide (acp, from acp): failed, not now")
   })
 })
+
+it("keeps a selection's lines, takes no mention from its text, marks a retry, and loads an unused session", async () => {
+  const place = await project([{ text: "Half", end: "drop" }, { text: "Whole" }], {
+    files: { "a.txt": "one\ntwo\nthree", b: "UNASKED" },
+  })
+  const { request, sessionId, said } = await editor(place)
+  await request("session/load", { sessionId, cwd: place.cwd, mcpServers: [] })
+  const uri = pathToFileURL(place.path("a.txt")).href
+  const prompt = [
+    { type: "resource", resource: { uri: `${uri}#L40:42`, text: "see @b" } },
+    { type: "resource_link", name: "a.txt", uri: `${uri}#L2:2` },
+  ]
+  await request("session/prompt", { sessionId, prompt })
+  expect(place.model.requests[0].text).toMatch(/a\.txt#L40-42:[^]*2→two\n\(Lines 2-2/)
+  expect([place.model.requests[0].text.includes("UNASKED"), said()]).toEqual([
+    false,
+    expect.stringMatching(/Half\n.*\n.*broke off[^]*Whole/),
+  ])
+})

@@ -229,3 +229,18 @@ it("reports in peri doctor all that it does not support", async () => {
     "permissions.novel",
   ])
 })
+
+it("imports beside CJK punctuation and emphasis, reads an unquoted list of paths, and describes each built-in agent", async () => {
+  const files = {
+    "CLAUDE.md": "请看@a.md。 **@b.md**",
+    "a.md": "FIRST",
+    "b.md": "SECOND",
+    ".claude/rules/rust.md": "---\npaths: [**/*.rs, *.c]\n---\nTHIRD",
+    "x.rs": "",
+  }
+  const { requests } = await play(scratch(files), [["Read", { file_path: "x.rs" }]])
+  expect(JSON.stringify(requests[1].body)).toMatch(/FIRST.*SECOND.*THIRD/)
+  expect(requests[0].body.system[1].text.match(/^- (?:general-purpose|explorer|plan|verification): \w/gm)).toHaveLength(
+    4,
+  )
+})

@@ -172,3 +172,13 @@ it("asks a URL, a model and an agent", async () => {
   expect(place.model.requests.at(-1).text).toMatch(/URL says no[^]*Model says no[^]*Agent says no/)
   expect([requests[0].headers["x-t"], JSON.parse(requests[0].body).tool_name]).toEqual(["yes", "Glob"])
 })
+
+it("says when a guard's answer is not understood, and lets an async hook finish", async () => {
+  const hooks = {
+    PreToolUse: [{ hooks: [{ type: "command", command: `echo '{"decision":"deny"}'` }] }],
+    Stop: [{ hooks: [{ type: "command", command: "sleep 0.3; echo late >late", async: true }] }],
+  }
+  const place = scratch()
+  const { stderr } = await play(place, [["Glob", { pattern: "*" }]], ["--settings", JSON.stringify({ hooks })])
+  expect([stderr, place.read("late")]).toEqual([expect.stringContaining('"decision" must be'), "late\n"])
+})

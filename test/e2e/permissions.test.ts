@@ -185,3 +185,51 @@ describe("trust (fault 39)", () => {
     ])
   })
 })
+
+describe("everyday commands", () => {
+  const failures = async (files, commands, args) =>
+    (
+      await play(
+        scratch(files),
+        commands.map((command) => ["Bash", { command }]),
+        args,
+      )
+    ).texts.map((text) => /needs approval|was refused/.test(text))
+
+  it("are not held up by a denial that cannot concern them", async () => {
+    const commands = ["git commit -m \"$(cat <<'END'\nFix\nEND\n)\"", "grep -r x .", "cat .env"]
+    const rules = ["--allowedTools", "Bash(git commit:*)", "--disallowedTools", "Read(~/.ssh/**)", "read(.env.*)"]
+    expect(await failures({ ".env": "" }, [...commands, "cat .env.b"], rules)).toEqual([false, false, false, false])
+    expect(await failures({ ".env.b": "" }, ["cat .env.b", "grep -r x ."], rules)).toEqual([true, true])
+    const guarded = ["--dangerously-skip-permissions", "--disallowedTools", "Bash(rm -rf:*)"]
+    expect(await failures({}, ['"$HOME/bin/cargo" -V', "rm *.tmp", '"$HOME/rm" -rf x', "rm *f x"], guarded)).toEqual([
+      false,
+      false,
+      true,
+      true,
+    ])
+  })
+
+  it("run in plan mode if they only read", async () => {
+    const commands = ["git -C . log", "sort a | uniq -c", "date +%F", "command -v node", "uniq a b", "date -s now"]
+    expect(await failures({ a: "" }, commands, ["--permission-mode", "plan"])).toEqual([
+      false,
+      false,
+      false,
+      false,
+      true,
+      true,
+    ])
+  })
+})
+
+it("refuses a flag's rule that is none, and revokes trust that Claude Code gave", async () => {
+  const place = await project()
+  expect((await place.peri(["-p", "Go", "--disallowedTools", "Bash(rm:*"])).code).toBe(2)
+  place.write({ "../home/.claude.json": { projects: { [place.cwd]: { hasTrustDialogAccepted: true } } } })
+  const trust = async () =>
+    (await place.peri(["doctor", "--json"])).json.findings.find(({ area }) => area === "trust").status
+  const before = await trust()
+  await place.peri(["trust", "--revoke"])
+  expect([before, await trust()]).toEqual(["loaded", "skipped"])
+})

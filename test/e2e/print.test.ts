@@ -229,3 +229,31 @@ describe("an unfinished run", () => {
     expect(await done).toMatchObject({ code: 141, stderr: "" })
   })
 })
+
+it("narrows the tools, reads prompts from files, and warns of a budget that it cannot count", async () => {
+  const { peri, model } = await project([{ text: "Hi" }], { files: { "more.md": "Mind the gap." } })
+  const { stderr } = await peri([
+    "-p",
+    "Go",
+    "--tools",
+    "Read,Grep",
+    "--append-system-prompt-file",
+    "more.md",
+    "--model",
+    "odd",
+    "--max-budget-usd",
+    "1",
+  ])
+  const { tools, system } = model.requests[0].body
+  expect([tools.map(({ name }) => name), system[1].text, stderr]).toEqual([
+    ["Read", "Grep", "SearchExtraTools", "ExecuteExtraTool"],
+    expect.stringContaining("Mind the gap."),
+    expect.stringContaining("cannot count odd"),
+  ])
+})
+
+it("spends no request on a misspelt command, or on a key with curly quotes", async () => {
+  const { peri } = await project()
+  expect(await peri(["-p", "/comit"])).toMatchObject({ code: 1, stderr: expect.stringContaining("no command /comit") })
+  expect((await peri(["-p", "Go"], { env: { ANTHROPIC_API_KEY: "“k”" } })).stderr).toContain("curly quote")
+})

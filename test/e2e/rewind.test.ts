@@ -81,3 +81,27 @@ it("gives one notice in a workspace that is too large", async () => {
     [false, false],
   ])
 })
+
+it.each(["file:threads", "sqlite:s.db"])("leaves a store in the workspace alone: %s", async (store) => {
+  const place = await project([{ text: "Hello." }])
+  await play(
+    place,
+    [["Bash", { command: "touch new" }]],
+    ["--allowedTools", "Bash", "--session-id", ID, "--store", store],
+  )
+  await place.peri(["-p", "Another", "--store", store])
+  expect((await rewind(place, "--to", "1", "--yes", "--store", store)).stdout).toMatch(/\n\n- delete `new`\n\nDone/)
+  expect((await place.peri(["threads", "list", "--json", "--store", store])).json).toHaveLength(2)
+})
+
+it("acts on the folder where the turn ran, refuses a slip, and goes on past a file that it cannot restore", async () => {
+  const place = await project([], { files: { "../two/g": "file", "../two/key": "private" } })
+  const two = { ...place, cwd: place.path("../two") }
+  chmodSync(place.path("../two/key"), 0o600)
+  await shell(place, "touch first", "One", true)
+  await shell(two, "rm g key; mkdir g; ln -s nowhere g/link", "Two")
+  place.write({ mine: "" })
+  expect((await place.peri(["-r", ID, "-p", "/rewind 2 file --yes"])).stderr).toContain('"file" is not')
+  expect((await rewind(place, "--to", "2", "--yes")).stdout).toMatch(/In .*two:\n- create `key`\n\nNot put back: .*\/g/)
+  expect([existsSync(place.path("mine")), statSync(place.path("../two/key")).mode & 0o777]).toEqual([true, 0o600])
+})

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
-import { lacks, play } from "../support/peri.ts"
+import { git, lacks, play } from "../support/peri.ts"
 import { scratch } from "../support/scratch.ts"
 import { serve } from "../support/servers.ts"
 
@@ -44,4 +44,14 @@ it("says what to install, and runs nothing, when it cannot start", async () => {
     stderr: expect.stringContaining("install bubblewrap and socat"),
     requests: [],
   })
+})
+
+it.skipIf(lacks("bwrap") || lacks("socat"))("lets git add all, and commit", async () => {
+  const place = scratch({ a: "", "b.own": "" }, { ".config/git/ignore": "*.own" })
+  git(place.cwd, "init")
+  const commit = "git add -A && git -c user.name=T -c user.email=t@example.invalid commit -qm all && git ls-files"
+  const settings = JSON.stringify({ sandbox: { enabled: true, enableWeakerNestedSandbox: true } })
+  const inChild = ["Agent", { prompt: "Commit.", isolation: "worktree" }]
+  const { texts } = await play(place, [bash(commit), inChild, bash(`touch c; ${commit}`)], ["--settings", settings])
+  expect(texts.slice(0, 2)).toEqual(["a", "a\nc"])
 })

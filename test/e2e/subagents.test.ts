@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs"
-import { join } from "node:path"
+import { join, relative } from "node:path"
 import { describe, expect, it } from "vitest"
 import { choosing } from "../support/acp-client.mjs"
 import { editor } from "../support/editor.ts"
@@ -337,4 +337,25 @@ describe("workflows", () => {
     const { peri } = await project([], { files: { "w.js": source } })
     expect(await peri(["workflow", "run", "w.js"])).toMatchObject({ code: 1, stderr: expect.stringMatching(why) })
   })
+})
+
+it("keeps a worktree whose only change is an ignored file, and tells the user", async () => {
+  const place = scratch({ ".gitignore": "out" })
+  for (const line of ["init", "add .", "commit -m all"]) git(place.cwd, ...line.split(" "))
+  const { stderr } = await play(place, [
+    ["Agent", { prompt: "Report.", isolation: "worktree" }],
+    ["Write", { file_path: "out/report.md", content: "Found." }],
+  ])
+  expect(place.read(relative(place.cwd, `${/worktree (.*), on/.exec(stderr)[1]}/out/report.md`))).toBe("Found.")
+})
+
+it("fails a workflow at the budget, and leaves --continue with the conversation", async () => {
+  const { peri, model } = await project(() => ({ text: "Fine." }), {
+    files: { "w.js": 'return [await agent("a"), await agent("b")]' },
+  })
+  await peri(["-p", "My own question"])
+  expect((await peri(["workflow", "run", "w.js", "--max-budget-usd", "0.000001"])).code).toBe(1)
+  await peri(["-p", "/shell true", "--allowedTools", "Bash"])
+  await peri(["-c", "-p", "And then?"])
+  expect(model.requests.at(-1).text).toContain("My own question")
 })

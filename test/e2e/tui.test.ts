@@ -95,6 +95,59 @@ describe.skipIf(lacks("tmux"))("in tmux", () => {
     expect(ui.read("a.txt")).toBe("one\n")
   })
 
+  it("never takes a prompt in progress for an answer, and gives queued ones back on Esc", async () => {
+    let release
+    const ui = await open([() => new Promise((resolve) => (release = () => resolve(edit))), edit])
+    ui.enter("Change it")
+    await until(() => release)
+    ui.type("also")
+    await ui.sees("❯ also")
+    release()
+    await ui.sees("Tab to answer")
+    await settle()
+    for (const key of [" fix ", "3", "\r"]) await pause(ui.type(key).length + 100)
+    await ui.sees("Tab to answer", false)
+    await settle()
+    ui.type("more")
+    await ui.sees(/Tab to answer[^]*❯ more/)
+    ui.press("Tab")
+    await settle()
+    ui.press("4")
+    await until(() => ui.model.requests.length === 2)
+    expect([ui.read("a.txt"), ui.model.requests[1].userText]).toEqual(["one\n", expect.stringContaining("also fix 3")])
+    await ui.sees("Tab to answer")
+    ui.press("Enter")
+    await ui.sees("Tab to answer", false)
+    ui.press("Escape")
+    expect(await ui.sees("Interrupted.")).toMatch(/─\n❯ more/)
+    expect(ui.model.requests).toHaveLength(2)
+  })
+
+  it("sends a pasted tab, survives Ctrl+C in the editor, and resumes with its model and plan mode", async () => {
+    const ui = await open([{ text: "Got it." }], "", {
+      files: { ed: "echo Editing; sleep 30" },
+      env: { EDITOR: "sh ed" },
+    })
+    ui.enter("/model haiku")
+    await ui.sees("claude-haiku")
+    ui.enter("/permissions plan")
+    await ui.sees("plan · ")
+    ui.paste("all:\n\tcc a.c", "-p")
+    await ui.sees("␉cc")
+    ui.press("C-g")
+    await ui.sees("Editing")
+    ui.press("C-c")
+    await ui.sees("did not finish")
+    ui.press("Enter")
+    await ui.sees("Got it.")
+    await ui.sees("esc to interrupt", false)
+    expect(ui.model.requests[0].userText).toContain("all:\n\tcc a.c")
+    ui.press("C-d")
+    await ui.sees(/Resume with.*\n\$/)
+    ui.launch("-c")
+    await ui.sees("plan · claude-haiku")
+  })
+
   it("shows live output, steers, and interrupts", async () => {
     const script = [
       call("Bash", { command: "echo tick-$((1+1)); until [ -e go ]; do sleep 0.05; done" }),

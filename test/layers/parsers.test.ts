@@ -3,6 +3,8 @@ import { Effect, FastCheck as fc } from "effect"
 import { describe, expect } from "vitest"
 import { asList, asModel, parseDocument } from "../../src/layers/claude/front-matter.ts"
 import { lineSplitter } from "../../src/layers/lines.ts"
+import { callCollector } from "../../src/layers/models/chat.ts"
+import { Draft } from "../../src/layers/models/draft.ts"
 import { parseRule, splitRules, wildcard } from "../../src/layers/permissions/rule.ts"
 import { rank } from "../../src/layers/ranking.ts"
 import { mentionsIn } from "../../src/middlewares/mentions/parse.ts"
@@ -92,7 +94,7 @@ describe("fuzzing", () => {
       Effect.map(parseDocument(`---\nmodel: kept\ntools: ${header}\n---\nBody`, KNOWN), ({ fields, body }) => {
         expect([fields.model, body]).toEqual(["kept", "Body"])
       }),
-    seeded,
+    { fastCheck: { ...seeded.fastCheck, numRuns: 150 } },
   )
 
   it.prop(
@@ -121,6 +123,36 @@ describe("fuzzing", () => {
         ({ spellings, offset = 1, limit = 1 }) =>
           offset >= 1 && limit >= 1 && spellings.every((path) => text.replaceAll('"', "").includes(path)),
       ),
+    seeded,
+  )
+
+  const calls = fc.array(
+    fc.record({ name: fc.constantFrom("Read", "Bash"), input: fc.record({ text: soup("}", "{", '"', "a") }) }),
+    { minLength: 1, maxLength: 4 },
+  )
+  const habits = fc.record({
+    index: fc.constantFrom("own", "zero", "none"),
+    id: fc.constantFrom("once", "always", "never"),
+    repeatsName: fc.boolean(),
+    size: fc.integer({ min: 1, max: 30 }),
+  })
+  it.prop(
+    "tool calls come out whole, however a server cuts and labels their deltas (fault 7)",
+    [calls, habits],
+    ([wanted, { index, id, repeatsName, size }]) => {
+      const draft = new Draft()
+      const collect = callCollector(draft)
+      wanted.forEach(({ name, input }, place) => {
+        const json = JSON.stringify(input)
+        for (let at = 0; at < json.length; at += size)
+          collect({
+            index: { own: place, zero: 0 }[index],
+            id: id === "always" || (id === "once" && at === 0) ? `call${place}` : undefined,
+            function: { name: at === 0 || repeatsName ? name : undefined, arguments: json.slice(at, at + size) },
+          })
+      })
+      expect(draft.finish("end_turn").content.map(({ name, input }) => ({ name, input }))).toEqual(wanted)
+    },
     seeded,
   )
 

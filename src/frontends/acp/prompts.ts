@@ -15,6 +15,10 @@ const placeOf = (uri: string) =>
     () => uri,
   )
 
+/** A selection, which editors write as `#L40:42` or `#L40-L42`. */
+const linesOf = (uri: string) =>
+  /#L(\d+)(?:[:-]L?(\d+))?$/.exec(uri)?.slice(1).filter(Boolean).join("-").replace(/^/, "#L") ?? ""
+
 const blockOf = (block: Acp.ContentBlock): Effect.Effect<Content, Failure> => {
   switch (block.type) {
     case "text":
@@ -24,11 +28,20 @@ const blockOf = (block: Acp.ContentBlock): Effect.Effect<Content, Failure> => {
     case "resource_link":
       // As a mention, so that it is read through the gate.
       return Effect.succeed(
-        text(block.uri.startsWith("file:") ? `@"${placeOf(block.uri)}"` : `${block.name}: ${block.uri}`),
+        text(
+          block.uri.startsWith("file:")
+            ? `@"${placeOf(block.uri)}"${linesOf(block.uri)}`
+            : `${block.name}: ${block.uri}`,
+        ),
       )
     case "resource": {
       const { resource } = block
-      if ("text" in resource) return Effect.succeed(text(`From ${placeOf(resource.uri)}:\n${fenced(resource.text)}`))
+      if ("text" in resource)
+        return Effect.succeed(
+          text(
+            `From ${placeOf(resource.uri)}${resource.uri.startsWith("file:") ? linesOf(resource.uri) : ""}:\n${fenced(resource.text)}`,
+          ),
+        )
       return Effect.orElseSucceed(toImage("", Buffer.from(resource.blob, "base64")), () =>
         text(`${placeOf(resource.uri)} (binary)`),
       )

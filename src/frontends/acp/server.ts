@@ -101,6 +101,12 @@ export const serve = (input: Readable, output: Writable, defaults: Options) =>
         return Effect.as(found ? Scope.close(found.scope, Exit.void) : Effect.void, {})
       })
 
+    /** A session is stored with its first prompt. */
+    const isUnused = (id: string) =>
+      open.has(id)
+        ? Effect.match(store.read(id), { onSuccess: () => false, onFailure: ({ reason }) => reason === "missing" })
+        : Effect.succeed(false)
+
     const start = (
       client: Client.Client,
       sessionId: string,
@@ -112,6 +118,7 @@ export const serve = (input: Readable, output: Writable, defaults: Options) =>
           (folder) => !isAbsolute(folder) || !Disk.stat(folder)?.isDirectory(),
         )
         if (absent !== undefined) return yield* invalid(`${absent} is not the absolute path of a folder.`)
+        const isStored = how !== "new" && !(yield* isUnused(sessionId))
         yield* close(sessionId)
         const scope = yield* Scope.fork(all, ExecutionStrategy.sequential)
         const options = {
@@ -123,7 +130,7 @@ export const serve = (input: Readable, output: Writable, defaults: Options) =>
           const conversation = yield* openConversation(
             client,
             sessionId,
-            how !== "new",
+            isStored,
             options,
             mcpServers.map((server) => tunnels.specOf(client, server)),
           )
@@ -171,8 +178,9 @@ export const serve = (input: Readable, output: Writable, defaults: Options) =>
         return { sessions, ...(threads.length > from + PAGE && { nextCursor: String(from + PAGE) }) }
       })
 
-    const startNew = (client: Client.Client, setup: Setup, copyOf?: string) =>
+    const startNew = (client: Client.Client, setup: Setup, original?: string) =>
       Effect.gen(function* () {
+        const copyOf = original !== undefined && !(yield* isUnused(original)) && original
         const sessionId = newThreadId()
         if (copyOf)
           yield* store.create({

@@ -37,13 +37,6 @@ export const diff = ({ path, before, after }: FileChange): Acp.ToolCallContent =
   newText: after,
 })
 
-/** A stored edit has only its input to show: the text that it replaced, and what it put there. */
-export const storedDiff = ({ access, input }: CallView): Acp.ToolCallContent | undefined => {
-  const after = input.new_string ?? input.content
-  if (access.kind !== "edit" || typeof after !== "string") return undefined
-  return diff({ path: access.path, before: typeof input.old_string === "string" ? input.old_string : undefined, after })
-}
-
 export const describe = ({ id, name, title, access, input }: CallView, agentType?: string) => ({
   toolCallId: id,
   name,

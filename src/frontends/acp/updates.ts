@@ -1,6 +1,7 @@
 /** A session's events, and a stored thread, as `session/update` notifications. */
 import type * as Acp from "@agentclientprotocol/sdk/unstable"
 import type { CallView } from "../../core/call.ts"
+import { storedChange } from "../../core/call.ts"
 import type { Published } from "../../core/events.ts"
 import { text, textOf } from "../../core/message.ts"
 import type { Replay, SessionInfo } from "../../core/session.ts"
@@ -52,6 +53,7 @@ export const fromState = (event: Published): ((info: SessionInfo) => Updates) | 
 /** `terminals` has the editor's terminal for each call that runs in one. */
 export const translator = (capabilities: Acp.ClientCapabilities, terminals: Map<string, string>) => {
   const live = new Map<string, string>()
+  let isSpeaking = false
   const change = (toolCallId: string, fields: Omit<Acp.ToolCallUpdate, "toolCallId">): Updates => [
     { sessionUpdate: "tool_call_update", toolCallId, ...fields },
   ]
@@ -65,9 +67,16 @@ export const translator = (capabilities: Acp.ClientCapabilities, terminals: Map<
     const { parent } = event.source
     switch (event._tag) {
       case "Streamed":
+        if (!parent && event.delta.type === "start" && isSpeaking) {
+          // Chunks cannot be taken back.
+          isSpeaking = false
+          return chunk("agent_message_chunk", "\n\n*(The reply broke off, and starts again.)*\n\n")
+        }
+        isSpeaking ||= !parent && event.delta.type === "text"
         if (parent || (event.delta.type !== "text" && event.delta.type !== "thinking")) return []
         return chunk(event.delta.type === "text" ? "agent_message_chunk" : "agent_thought_chunk", event.delta.text)
       case "MessageAdded": {
+        if (!parent) isSpeaking = false
         // A sub-agent's words belong under the call that started it, not in its parent's reply.
         const said = parent && event.message.role === "assistant" && textOf(event.message)
         return said ? change(parent.callId, { content: [ToolCalls.prose(said)] }) : []
@@ -143,8 +152,8 @@ export const replayed = ({ messages, viewOf }: Replay): Updates => {
       case "tool": {
         const call = calls.get(message.callId)
         if (!call) return []
-        const diff = message.isError ? undefined : ToolCalls.storedDiff(call)
-        const content = diff ? [diff] : ToolCalls.output(message.content)
+        const change = message.isError ? undefined : storedChange(call)
+        const content = change ? [ToolCalls.diff(change)] : ToolCalls.output(message.content)
         return [
           {
             sessionUpdate: "tool_call_update",

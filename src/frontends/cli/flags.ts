@@ -1,6 +1,6 @@
 /** The flags of the `peri` command. One table drives parsing, help and completion. */
 import * as Options from "@effect/cli/Options"
-import { Option } from "effect"
+import { Array, Option } from "effect"
 import * as Schema from "effect/Schema"
 import { PermissionMode } from "../../core/controls.ts"
 import { Effort } from "../../core/model.ts"
@@ -45,7 +45,13 @@ const text = (spelling: string, description: string) =>
 
 const choice = <const C extends string>(spelling: string, description: string, choices: ReadonlyArray<C>) => ({
   ...flag(spelling, `${description}: ${choices.join(", ")}`, undefined, (name) =>
-    optional(Options.choice(name, choices)),
+    optional(
+      Options.filterMap(
+        Options.text(name),
+        (given) => Array.findFirst(choices, (one) => one === given),
+        `--${name} must be one of: ${choices.join(", ")}.`,
+      ),
+    ),
   ),
   choices,
 })
@@ -86,12 +92,15 @@ export const sessionFlags = {
     looksLikeRules,
   ),
   disallowedTools: many("--disallowedTools, --disallowed-tools <rules...>", "Always refuse", looksLikeRules),
+  tools: text("--tools <names>", "Offer only these built-in tools, such as Read,Grep; MCP tools stay"),
   permissionMode: choice("--permission-mode <mode>", "How calls are approved", [...PermissionMode.literals, "manual"]),
   skipPermissions: toggle("--dangerously-skip-permissions", "The same as --permission-mode bypassPermissions"),
   addDirs: many("--add-dir <folders...>", "Add folders to the workspace", isFolder),
   trust: toggle("--trust", "Trust this folder's own configuration, for this run"),
   systemPrompt: text("--system-prompt <text>", "Replace the system prompt"),
   appendSystemPrompt: text("--append-system-prompt <text>", "Add to the system prompt"),
+  systemPromptFile: text("--system-prompt-file <file>", "Replace the system prompt with a file's text"),
+  appendSystemPromptFile: text("--append-system-prompt-file <file>", "Add a file's text to the system prompt"),
   settings: text("--settings <file or JSON>", "Settings that win over the user's and the project's"),
   bare: toggle("--bare", "Load no instructions, skills, agents, hooks, plugins or servers from disk"),
   pluginDirs: many("--plugin-dir <folder>", "Load a plugin from a folder; may be repeated", isFolder),

@@ -55,6 +55,15 @@ const editServers = (path: string, change: (servers: JsonObject) => JsonObject) 
       )
     : editSetting(path, "mcpServers", (servers) => change(objectAt(servers)))
 
+const holds = (path: string, name: string) =>
+  Effect.map(Disk.readJson(path), (json) => {
+    const { mcpServers, config } = objectAt(json)
+    return Object.hasOwn(
+      objectAt(objectAt(config).mcpServers ?? mcpServers ?? (path.endsWith(".mcp.json") && json)),
+      name,
+    )
+  })
+
 const pairs = (flag: string, separator: string, given: ReadonlyArray<string>) =>
   Effect.forEach(given, (pair) => {
     const at = pair.indexOf(separator)
@@ -80,7 +89,9 @@ const add = (program: ReadonlyArray<string>) =>
     },
     (given) =>
       Effect.gen(function* () {
-        const [target, ...args] = [...given.words, ...program]
+        // Before `--`, further words are more values of --env.
+        const env = [...given.env, ...(program.length > 0 ? given.words : [])]
+        const [target, ...args] = program.length > 0 ? program : given.words
         if (target === undefined) return yield* usageError("Give a URL, or -- and a command.")
         const isUrl = /^https?:\/\//.test(target)
         const type = Option.getOrElse(given.transport, () => (isUrl ? "http" : "stdio"))
@@ -89,9 +100,11 @@ const add = (program: ReadonlyArray<string>) =>
         const oauth = Option.getOrUndefined(Option.map(given.clientId, (clientId) => ({ clientId })))
         const entry =
           type === "stdio"
-            ? { type, command: target, args, env: yield* pairs("--env", "=", given.env) }
+            ? { type, command: target, args, env: yield* pairs("--env", "=", env) }
             : { type, url: target, headers: yield* pairs("--header", ":", given.header), oauth }
         const path = (yield* filesByScope)[Option.getOrElse(given.scope, () => "user" as const)]
+        if (yield* holds(path, given.name))
+          return yield* new Exit({ code: 1, message: `${path} has a server ${given.name} already. Remove it first.` })
         yield* editServers(path, (servers) => ({ ...servers, [given.name]: entry }))
         yield* printLine(`Added ${given.name} to ${path}.`)
       }),
@@ -102,19 +115,11 @@ const remove = Command.make("remove", { scope, name }, (given) =>
     const files = Object.entries(yield* filesByScope).filter(
       ([own]) => Option.getOrElse(given.scope, () => own) === own,
     )
-    const holders = yield* Effect.filter(files, ([, path]) =>
-      Effect.map(Disk.readJson(path), (json) => {
-        const { mcpServers, config } = objectAt(json)
-        return Object.hasOwn(
-          objectAt(objectAt(config).mcpServers ?? mcpServers ?? (path.endsWith(".mcp.json") && json)),
-          given.name,
-        )
-      }),
-    )
+    const holders = yield* Effect.filter(files, ([, path]) => holds(path, given.name))
     if (holders.length === 0)
       return yield* new Exit({
         code: 1,
-        message: `There is no server ${given.name} in ${files.map(([, path]) => path).join(" or ")}.`,
+        message: `There is no server ${given.name} in ${files.map(([, path]) => path).join(" or ")}. To switch off one that is Claude Code's, name it in the setting disabledMcpjsonServers.`,
       })
     for (const [, path] of holders) {
       yield* editServers(path, ({ [given.name]: _, ...others }) => others)

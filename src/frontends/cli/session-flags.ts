@@ -1,10 +1,10 @@
 /** From flags to the options of a session and its host. */
 
-import { Effect } from "effect"
+import { Effect, Predicate } from "effect"
 import type { Failure } from "../../core/tool.ts"
-import { absolute, realTarget, stat } from "../../layers/disk.ts"
+import { absolute, readText, realTarget, stat } from "../../layers/disk.ts"
 import { Environment } from "../../layers/environment.ts"
-import { splitRules } from "../../layers/permissions/rule.ts"
+import { parseRule, splitRules } from "../../layers/permissions/rule.ts"
 import type { Options } from "../../layers/session-options.ts"
 import { ownSetting } from "../../layers/settings/sources.ts"
 import { Store } from "../../layers/stores/stores.ts"
@@ -33,6 +33,19 @@ export const sessionOptions = (flags: SessionFlags, cwd: string): Effect.Effect<
     const addDirs = flags.addDirs.map((folder) => realTarget(absolute(folder, cwd, home)))
     const absent = addDirs.find((folder) => !stat(folder)?.isDirectory())
     if (absent) return yield* usageError(`--add-dir: ${absent} is not a folder.`)
+    const [allowedTools = [], disallowedTools = []] = [flags.allowedTools, flags.disallowedTools].map((given) =>
+      given.flatMap(splitRules),
+    )
+    const wrong = [...allowedTools, ...disallowedTools].find((rule) => !parseRule(rule))
+    if (wrong) return yield* usageError(`${wrong} is not a rule: expected Tool or Tool(specifier).`)
+    const joined = (text: string | undefined, file: string | undefined) =>
+      file === undefined
+        ? Effect.succeed(text)
+        : readText(absolute(file, cwd, home)).pipe(
+            Effect.mapError(({ message }) => usageError(message)),
+            Effect.filterOrFail(Predicate.isString, () => usageError(`There is no file ${file}.`)),
+            Effect.map((own) => [own, text].filter(Boolean).join("\n\n")),
+          )
     const mode = flags.permissionMode === "manual" ? "default" : flags.permissionMode
     return {
       cwd,
@@ -42,8 +55,9 @@ export const sessionOptions = (flags: SessionFlags, cwd: string): Effect.Effect<
       effort: flags.effort,
       maxTurns: flags.maxTurns,
       maxBudgetUsd: flags.maxBudgetUsd,
-      allowedTools: flags.allowedTools.flatMap(splitRules),
-      disallowedTools: flags.disallowedTools.flatMap(splitRules),
+      allowedTools,
+      disallowedTools,
+      tools: flags.tools === undefined || flags.tools === "default" ? undefined : splitRules(flags.tools),
       permissionMode: flags.skipPermissions ? "bypassPermissions" : mode,
       trust: flags.trust,
       bare: flags.bare,
@@ -53,8 +67,8 @@ export const sessionOptions = (flags: SessionFlags, cwd: string): Effect.Effect<
       agents: flags.agents,
       sandbox: flags.sandbox,
       debug: flags.debug,
-      systemPrompt: flags.systemPrompt,
-      appendSystemPrompt: flags.appendSystemPrompt,
+      systemPrompt: yield* joined(flags.systemPrompt, flags.systemPromptFile),
+      appendSystemPrompt: yield* joined(flags.appendSystemPrompt, flags.appendSystemPromptFile),
       settings: flags.settings,
     }
   })

@@ -12,11 +12,22 @@ import { platform } from "./platform.ts"
 
 export type SubcommandServices = Environment | LaunchFolder
 
-/** The library colours its help even in a pipe, and leaves two blank lines where one will do. */
-const tidy = (parts: ReadonlyArray<unknown>) =>
+/** The library colours its help even in a pipe, and spells out every flag in each line of usage. */
+const tidy = (parts: ReadonlyArray<unknown>, argv: ReadonlyArray<string>) =>
   stripVTControlCharacters(parts.join(" "))
+    .replace(/^peri\s+peri \S+\s+(?=USAGE)/, "")
+    .replace(/^\$ (\S+)(.*)$/m, (_, name: string, rest: string) => {
+      const words = argv.slice(0, argv.indexOf(name) + 1)
+      return ["  peri", ...words, ...(rest.includes("--") ? ["[flags]"] : []), ...(rest.match(/<[^>]+>/g) ?? [])].join(
+        " ",
+      )
+    })
+    .replace(
+      /^ {2}- ([a-z]+(?: [a-z]+)*).* {2}(\S.*)$/gm,
+      (_, name: string, summary: string) => `  ${name.padEnd(20)}${summary}`,
+    )
     .replace(/\n\n(?= {2}\S)/g, "\n")
-    .replace(/\n {2}This setting is optional\./g, "")
+    .replace(/\n {2}(?:This setting is optional|A user-defined piece of text|A true or false value)\./g, "")
     .trim()
 
 export const described = <Name extends string, R, E, A>(description: string, command: Command.Command<Name, R, E, A>) =>
@@ -31,8 +42,8 @@ export const subcommand =
         Effect.mapError((error) => (ValidationError.isValidationError(error) ? usageError("") : error)),
         Console.withConsole({
           ...console,
-          log: (...parts) => Effect.ignore(printLine(tidy(parts))),
-          error: (...parts) => report(`peri: ${tidy(parts)}`),
+          log: (...parts) => Effect.ignore(printLine(tidy(parts, argv))),
+          error: (...parts) => report(`peri: ${tidy(parts, argv)}`),
         }),
         Effect.provide([platform, CliConfig.layer({ showBuiltIns: false, showTypes: false, isCaseSensitive: true })]),
       ),

@@ -25,7 +25,7 @@ import type { Screen } from "./screen.ts"
 import { openScreen, pick } from "./screen.ts"
 import { setUp } from "./setup.ts"
 import { customStatus, standingOf } from "./standing.ts"
-import { clean } from "./text.ts"
+import { toDraft } from "./text.ts"
 import * as View from "./view.ts"
 
 export interface Launch {
@@ -73,7 +73,7 @@ const follow = (
       screen.update((view) => View.reduce(view, event, Date.now()))
       if (CHANGES_STANDING.includes(event._tag)) yield* Effect.zipRight(refresh, stale.offer())
       if (event._tag === "Asked") {
-        const asking = screen.oneDialog(answerTo(screen, event.request, event.source, session.settings.variables))
+        const asking = screen.oneDialog(answerTo({ screen, session }, event.request, event.source))
         yield* FiberMap.run(
           questions,
           event.id,
@@ -81,7 +81,7 @@ const follow = (
         )
       }
       if (event._tag === "Settled") yield* FiberMap.remove(questions, event.id)
-      if (event._tag === "Rewound") yield* Effect.map(showHistory, () => screen.editor.setText(clean(event.draft)))
+      if (event._tag === "Rewound") yield* Effect.map(showHistory, () => screen.editor.setText(toDraft(event.draft)))
     }
   })
 
@@ -96,7 +96,7 @@ export const runTui = (given: Options, launch: Launch) =>
       : ((yield* ownSetting(ThemeSetting, cwd, given.settings))?.value ?? "auto")
     const screen = yield* openScreen(inline, theme)
     screen.editor.disableSubmit = true
-    for (const text of yield* historyOf(periHome, cwd).read) screen.editor.addToHistory(clean(text))
+    for (const text of yield* historyOf(periHome, cwd).read) screen.editor.addToHistory(toDraft(text))
 
     const { resume, fork, sessionId, ...lasting } = given
     let base: Options = { ...lasting, attended: true }
@@ -136,6 +136,8 @@ export const runTui = (given: Options, launch: Launch) =>
         )
         screen.update(() => View.empty)
         yield* showHistory
+        if (thread.cleared && storedId)
+          yield* screen.say("info", "This is a new thread. /resume goes back to the last.")
         storedId = thread.resume && !thread.fork ? id : undefined
         const events = Effect.map(session.events.take, (event) => {
           if (event._tag === "MessageAdded") storedId = id

@@ -51,6 +51,8 @@ const folded = (lines: Lines, most: number, { theme, expanded }: Look): Lines =>
     ? lines
     : [...lines.slice(0, most), theme.dim(`… ${plural(lines.length - most, "more line")} (ctrl+o)`)]
 
+const isAbridged = (output: string) => /^\[… \d+ characters/m.test(output)
+
 const outputLines = ({ call, status, output, hunks }: ToolItem, width: number, look: Look): Lines => {
   const { theme, expanded } = look
   // The id is for the model.
@@ -67,12 +69,14 @@ const outputLines = ({ call, status, output, hunks }: ToolItem, width: number, l
   if (status === "running") return lines.slice(expanded ? 0 : -FOLDED_LINES).flatMap(draw)
   if (expanded) return lines.flatMap(draw)
   if (status === "done" && (call.access.kind === "read" || call.access.kind === "fetch" || call.name === "Skill"))
-    return lines.length > 0 ? [theme.dim(plural(lines.length, "line"))] : []
+    return lines.length > 0 ? [theme.dim(`${isAbridged(output) ? "over " : ""}${plural(lines.length, "line")}`)] : []
   // What the user ran themselves, they want to see.
   const most = call.id.startsWith("side_") ? 40 : FOLDED_LINES
   // A command's verdict is at its end.
   if (call.access.kind === "execute" && lines.length > most + 2) {
-    const skipped = theme.dim(`… ${plural(lines.length - most - 1, "line")} (ctrl+o)`)
+    const skipped = theme.dim(
+      `… ${isAbridged(output) ? "many lines" : plural(lines.length - most - 1, "line")} (ctrl+o)`,
+    )
     return [...draw(lines[0] ?? ""), skipped, ...lines.slice(-most).flatMap(draw)]
   }
   return folded(

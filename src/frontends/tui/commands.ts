@@ -94,7 +94,7 @@ export const localCommands: ReadonlyArray<LocalCommand> = [
     run: ({ screen, session }) =>
       Effect.flatMap(session.describe, (info) => {
         const lines = allCommands(info).map(({ name, description }) => `- \`/${name}\` ${shorten(description, 80)}`)
-        return screen.say("output", `${KEYS}\n\n${lines.join("\n")}`)
+        return screen.say("output", `${lines.join("\n")}\n\n${KEYS}`)
       }),
   },
   {

@@ -1,33 +1,43 @@
 /** A change to a file, as numbered and coloured lines. */
+
+import { type CallView, storedChange } from "../../core/call.ts"
 import type { FileChange } from "../../core/tool.ts"
 import { shorten } from "../../core/unicode.ts"
 import { hunksOf } from "../../layers/files/diff.ts"
 import type { Lines } from "./text.ts"
-import { clean, hang, wrap } from "./text.ts"
+import { clean, hang, plural, wrap } from "./text.ts"
 import type { Theme } from "./theme.ts"
 
 export interface Hunk {
+  /** NaN where its place in the file is not known. */
   readonly oldStart: number
   readonly newStart: number
   readonly lines: Lines
 }
 
 const KEPT_LINES = 400
+const NOWHERE = { oldStart: Number.NaN, newStart: Number.NaN }
 
 /** As much of a change as the transcript keeps. */
 export const shownHunks = (change: FileChange): ReadonlyArray<Hunk> => {
   let room = KEPT_LINES
-  return hunksOf(change).flatMap(({ oldStart, newStart, lines }) => {
+  const hunks = hunksOf(change).flatMap(({ oldStart, newStart, lines }) => {
     const kept = lines.slice(0, Math.max(0, room)).map((line) => shorten(line, 500))
     room -= lines.length
     return kept.length > 0 ? [{ oldStart, newStart, lines: kept }] : []
   })
+  return room < 0 ? [...hunks, { ...NOWHERE, lines: [` ${plural(-room, "more line")}, not kept for display`] }] : hunks
+}
+
+export const storedHunks = (call: CallView): ReadonlyArray<Hunk> | undefined => {
+  const change = storedChange(call)
+  return change && shownHunks(change).map((hunk) => ({ ...hunk, ...NOWHERE }))
 }
 
 export const diffLines = (hunks: ReadonlyArray<Hunk>, width: number, theme: Theme): Lines => {
   const digits = String(
     hunks.reduce(
-      (last, { oldStart, newStart, lines }) => Math.max(last, oldStart + lines.length, newStart + lines.length),
+      (last, { oldStart, newStart, lines }) => Math.max(last, Math.max(oldStart, newStart) + lines.length || 0),
       0,
     ),
   ).length
@@ -42,7 +52,11 @@ export const diffLines = (hunks: ReadonlyArray<Hunk>, width: number, theme: Them
         after += Number(sign !== "-")
         const paint = sign === "+" ? theme.good : sign === "-" ? theme.bad : theme.dim
         const pieces = wrap(clean(line.slice(1).replace(/\r$/, "")), width - digits - 3).map(paint)
-        return hang(`${theme.dim(String(number).padStart(digits))} ${paint(sign)} `, " ".repeat(digits + 3), pieces)
+        return hang(
+          `${theme.dim(String(number || "").padStart(digits))} ${paint(sign)} `,
+          " ".repeat(digits + 3),
+          pieces,
+        )
       })
     return at > 0 ? [theme.dim("⋮".padStart(digits)), ...rows] : rows
   })

@@ -14,12 +14,25 @@ import { allCommands, KEYS, localCommands } from "./commands.ts"
 import { makeCompletion } from "./completion.ts"
 import { historyOf } from "./history.ts"
 import { clipboardImage, droppedImage, editOutside, suspend } from "./outside.ts"
+import { fromDraft, toDraft } from "./text.ts"
 import * as View from "./view.ts"
 
 const DOUBLE_ESCAPE_MS = 600
 const DOUBLE_INTERRUPT_MS = 2000
 const PASTE_START = "\x1b[200~"
 const PASTE_END = "\x1b[201~"
+
+const KEPT_IMAGES = 20
+
+/** Ends the turn. What was queued behind it comes back to the input, unsent. */
+export const interrupt = ({ screen, session }: Pick<Desk, "screen" | "session">) =>
+  Effect.suspend(() => {
+    const { editor, view, update } = screen
+    if (view().queued.length > 0)
+      editor.setText([...view().queued.map(toDraft), editor.getExpandedText()].join("\n").trimEnd())
+    update((view) => ({ ...view, queued: [] }))
+    return Effect.forEach([Command.Withdraw(), Command.Cancel()], session.send, { discard: true })
+  })
 
 export const bindInput = (desk: Desk, startingMode: PermissionMode) =>
   Effect.gen(function* () {
@@ -31,6 +44,7 @@ export const bindInput = (desk: Desk, startingMode: PermissionMode) =>
     const act = (action: Effect.Effect<unknown, Failure, Services>) =>
       void fork(Effect.catchAll(action, ({ message }) => screen.say("error", message)))
     const images = new Map<string, Image>()
+    let imageCount = 0
     const pressed = { escape: 0, interrupt: 0 }
     const isBusy = () => screen.view().busySince !== undefined
 
@@ -40,7 +54,6 @@ export const bindInput = (desk: Desk, startingMode: PermissionMode) =>
         const local = localCommands.find(({ name, aliases = [] }) => wanted && [name, ...aliases].includes(wanted.name))
         if (local) return yield* local.run(desk, wanted?.args ?? "")
         const attached = [...images].flatMap(([label, image]) => (typed.includes(label) ? [image] : []))
-        images.clear()
         screen.update((view) => View.submitted(view, typed))
         if ("scrollToBottom" in tui) tui.scrollToBottom()
         yield* session.send(Command.Prompt({ content: [text(typed.replace(/^!\s*/, "/shell ")), ...attached] }))
@@ -48,8 +61,9 @@ export const bindInput = (desk: Desk, startingMode: PermissionMode) =>
 
     const attach = (image: Effect.Effect<Image, Failure, Services>) =>
       Effect.map(image, (block) => {
-        const label = `[image ${images.size + 1}]`
-        images.set(label, block)
+        const label = `[image ${++imageCount}]`
+        // They are kept for a prompt that is recalled or rewound.
+        images.set(label, block).delete(`[image ${imageCount - KEPT_IMAGES}]`)
         editor.insertTextAtCursor(`${label} `)
         tui.requestRender()
       })
@@ -67,7 +81,7 @@ export const bindInput = (desk: Desk, startingMode: PermissionMode) =>
       pressed[key] = repeated ? 0 : Date.now()
       return repeated
     }
-    const cancel = session.send(Command.Cancel())
+    const cancel = interrupt(desk)
 
     const actionFor = (data: string): Effect.Effect<unknown, Failure, Services> | undefined => {
       const draft = editor.getText()
@@ -97,7 +111,9 @@ export const bindInput = (desk: Desk, startingMode: PermissionMode) =>
       if (matchesKey(data, "ctrl+v")) return attach(clipboardImage(session.cwd, variables))
       if (matchesKey(data, "ctrl+g"))
         return screen.lend(
-          Effect.map(editOutside(editor.getExpandedText(), variables), (edited) => editor.setText(edited)),
+          Effect.map(editOutside(fromDraft(editor.getExpandedText()), variables), (edited) =>
+            editor.setText(toDraft(edited)),
+          ),
         )
       if (data === "?" && draft === "") return screen.say("output", KEYS)
       const dropped = data.startsWith(PASTE_START) && droppedImage(data.slice(PASTE_START.length, -PASTE_END.length))
@@ -114,7 +130,8 @@ export const bindInput = (desk: Desk, startingMode: PermissionMode) =>
       if (isBurst && data === "\r") return screen.isTyping() ? { data: "\n" } : { consume: true }
       const action = isKeyRelease(data) ? undefined : actionFor(data)
       if (action) act(action)
-      return action && { consume: true }
+      if (action) return { consume: true }
+      return data.startsWith(PASTE_START) ? { data: data.replaceAll("\t", toDraft("\t")) } : undefined
     })
     tui.setSuspendSignalHandler(() => act(screen.lend(suspend)))
     editor.setAutocompleteProvider(
@@ -123,7 +140,7 @@ export const bindInput = (desk: Desk, startingMode: PermissionMode) =>
     editor.onSubmit = (typed) => {
       if (!typed.trim()) return
       editor.addToHistory(typed)
-      act(Effect.zipRight(history.add(typed), submit(typed)))
+      act(Effect.zipRight(history.add(fromDraft(typed)), submit(fromDraft(typed))))
     }
     editor.disableSubmit = false
     yield* Effect.addFinalizer(() =>

@@ -20,6 +20,21 @@ export const editOutside = (text: string, env: Variables) =>
     const { spawn } = yield* Effect.promise(() => import("node:child_process"))
     const path = join(yield* (yield* Scratch.Scratch).folder, "prompt.md")
     yield* Disk.attempt(path, () => writeFileSync(path, text))
+    // Ctrl+C now signals the whole group, and is meant for the editor alone.
+    const ignore = () => {}
+    yield* Effect.acquireRelease(
+      Effect.sync(() => {
+        const listeners = process.listeners("SIGINT")
+        process.on("SIGINT", ignore)
+        for (const listener of listeners) process.off("SIGINT", listener)
+        return listeners
+      }),
+      (listeners) =>
+        Effect.sync(() => {
+          for (const listener of listeners) process.on("SIGINT", listener)
+          process.off("SIGINT", ignore)
+        }),
+    )
     // It needs the terminal, so unlike other children it stays in Peri's process group.
     const code = yield* Effect.async<number | null>((resume) => {
       const editor = spawn("/bin/sh", ["-c", `exec ${env.VISUAL || env.EDITOR || "vi"} "$0"`, path], {
@@ -31,10 +46,10 @@ export const editOutside = (text: string, env: Variables) =>
     })
     if (code !== 0)
       return yield* new ToolError({
-        message: "The editor failed, so the prompt is as it was. Set EDITOR to one that is installed.",
+        message: "The editor did not finish, so the prompt is as it was. EDITOR names the one to use.",
       })
     return ((yield* Disk.readText(path)) ?? text).trimEnd()
-  }).pipe(Effect.provide(Scratch.layer))
+  }).pipe(Effect.scoped, Effect.provide(Scratch.layer))
 
 export const clipboardImage = (cwd: string, env: Variables) =>
   Effect.flatMap(

@@ -8,10 +8,13 @@ import type { Variables } from "../../layers/environment.ts"
 import { hunksOf } from "../../layers/files/diff.ts"
 import type { JsonObject } from "../../layers/settings/edit.ts"
 import { objectAt } from "../../layers/settings/edit.ts"
+import { type Desk } from "./commands.ts"
 import { diffLines } from "./diff.ts"
+import { interrupt } from "./input.ts"
 import type { Screen } from "./screen.ts"
 import { pick, prose } from "./screen.ts"
 import { clean, wrap } from "./text.ts"
+import type { View } from "./view.ts"
 import type { Sheet } from "./widgets.ts"
 
 type Asking<K> = Extract<Request, { readonly kind: K }>
@@ -21,8 +24,11 @@ const REFUSAL: Answer = { kind: "refusal" }
 const refuseWithReason = (screen: Screen, title: string) =>
   Effect.map(screen.fillIn({ title }), (message): Answer => ({ kind: "refusal", message }))
 
-const approval = (screen: Screen, { call, change, reason, rules }: Asking<"approval">, who: string) =>
+type Place = Pick<Desk, "screen" | "session">
+
+const approval = (place: Place, { call, change, reason, rules }: Asking<"approval">, who: string) =>
   Effect.gen(function* () {
+    const { screen } = place
     const { access, name, title, input } = call
     const body: Sheet["body"] = (width, { theme }) => [
       ...(change
@@ -63,6 +69,7 @@ const approval = (screen: Screen, { call, change, reason, rules }: Asking<"appro
       ],
       true,
     )
+    if (choice === undefined) yield* interrupt(place)
     if (choice === "why") return yield* refuseWithReason(screen, "What should it do instead?")
     return choice === undefined || choice === "no" ? REFUSAL : ({ kind: "approval", scope: choice } satisfies Answer)
   })
@@ -147,21 +154,23 @@ const elicitation = (screen: Screen, { server, message, schema, url }: Asking<"e
     return { kind: "elicitation", content } satisfies Answer
   })
 
-export const answerTo = (
-  screen: Screen,
-  request: Request,
-  { parent }: Source,
-  variables: Variables,
-): Effect.Effect<Answer> => {
+const nameOf = ({ items }: View, { parent }: Source) => {
+  if (!parent) return "Peri"
+  const card = items.findLast((item) => item.kind === "tool" && item.call.id === parent.callId)
+  return `The ${parent.agentType} sub-agent${card?.kind === "tool" ? ` (${card.call.title})` : ""}`
+}
+
+export const answerTo = (place: Place, request: Request, source: Source): Effect.Effect<Answer> => {
+  const { screen, session } = place
   switch (request.kind) {
     case "approval":
-      return approval(screen, request, parent ? `The ${parent.agentType} sub-agent` : "Peri")
+      return approval(place, request, nameOf(screen.view(), source))
     case "plan":
       return plan(screen, request)
     case "questions":
       return questions(screen, request)
     case "elicitation":
-      return elicitation(screen, request, variables)
+      return elicitation(screen, request, session.settings.variables)
   }
 }
 

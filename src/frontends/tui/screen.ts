@@ -13,7 +13,7 @@ import {
   TuiAltScreen,
   VStack,
 } from "@earendil-works/pi-tui"
-import { Effect, Either } from "effect"
+import { Effect } from "effect"
 import type { Look } from "./cards.ts"
 import { markdownLines } from "./cards.ts"
 import { InlineScreen } from "./inline.ts"
@@ -28,6 +28,7 @@ import { field, menu } from "./widgets.ts"
 
 /** A dialog that the user did not ask for takes no key until they have paused for this long. */
 const GUARD_MS = 400
+const FOR_ANY_DIALOG = ["escape", "ctrl+c", "ctrl+z", "shift+tab", "pageUp", "pageDown"] as const
 const HINT_MS = 2000
 const FRAME_MS = 100
 
@@ -40,7 +41,7 @@ export const openScreen = (inline: boolean, themeName: string) =>
     const oneDialog = (yield* Effect.makeSemaphore(1)).withPermits(1)
     let view = View.empty
     let standing: Standing | undefined
-    let dialog: { readonly widget: Widget; guardedUntil: number } | undefined
+    let dialog: { readonly widget: Widget; isUnasked: boolean; guardedUntil: number } | undefined
     let hint = { text: "", until: 0 }
     let ticker: NodeJS.Timeout | undefined
 
@@ -75,13 +76,14 @@ export const openScreen = (inline: boolean, themeName: string) =>
       { borderColor: paint("dim"), selectList },
       { paddingX: 2, autocompleteMaxVisible: 8 },
     )
+    /** A dialog that the user did not ask for leaves the keys to a prompt that they are writing. */
+    const isWaiting = () => dialog?.isUnasked === true && editor.getText() !== ""
+    const input = (width: number) =>
+      editor.render(width).map((line, at) => (at === 1 ? line.replace(/^ /, look.theme.accent("❯")) : line))
     const footer = drawing((width) => [
-      ...(dialog
-        ? ["", ...dialog.widget.render(width)]
-        : [
-            ...activityLines(view, Date.now(), width, look.theme),
-            ...editor.render(width).map((line, at) => (at === 1 ? line.replace(/^ /, look.theme.accent("❯")) : line)),
-          ]),
+      ...(dialog ? ["", ...dialog.widget.render(width)] : activityLines(view, Date.now(), width, look.theme)),
+      ...(isWaiting() ? [look.theme.warn("  Tab to answer")] : []),
+      ...(!dialog || isWaiting() ? input(width) : []),
       ...(standing
         ? statusLines(standing, view.tasks.length, Date.now() < hint.until ? hint.text : "", width, look.theme)
         : []),
@@ -101,24 +103,25 @@ export const openScreen = (inline: boolean, themeName: string) =>
     tui.setFocus(editor)
 
     tui.addInputListener((data) => {
-      if (
-        !dialog ||
-        isKeyRelease(data) ||
-        Date.now() >= dialog.guardedUntil ||
-        matchesKey(data, "escape") ||
-        matchesKey(data, "ctrl+c")
-      )
+      if (!dialog?.isUnasked || isKeyRelease(data) || FOR_ANY_DIALOG.some((key) => matchesKey(data, key)))
         return undefined
+      const isWriting = isWaiting() || /^[^\p{Cc}\d ]|\[200~/u.test(data)
+      if (!isWriting && Date.now() >= dialog.guardedUntil) return undefined
       dialog.guardedUntil = Date.now() + GUARD_MS
-      // It was meant for the prompt that was being typed.
-      if (!/[\r\n]/.test(data)) editor.handleInput(data)
+      if (isWaiting() && matchesKey(data, "tab")) dialog.isUnasked = false
+      else if (isWriting || !/[\r\n]/.test(data)) editor.handleInput(data)
+      tui.requestRender()
       return { consume: true }
     })
     // Ahead of the library, which takes these keys itself.
     const onBytes = (bytes: Buffer | string) =>
       (["ctrl+f", "ctrl+home"] as const).some((key) => matchesKey(bytes.toString(), key)) && transcript.showAll()
 
-    const stop = () => tui.stop({ preserveScreen: true })
+    // The terminal's answers to the library's queries would otherwise be typed into whatever runs next.
+    const stop = Effect.zipRight(
+      Effect.ignore(Effect.tryPromise(() => terminal.drainInput(200, 20))),
+      Effect.ignore(Effect.try(() => tui.stop({ preserveScreen: true }))),
+    )
     const start = () => {
       tui.start()
       tui.renderNow(true)
@@ -129,21 +132,22 @@ export const openScreen = (inline: boolean, themeName: string) =>
         process.stdin.prependListener("data", onBytes)
       }),
       () =>
-        Effect.sync(() => {
+        Effect.suspend(() => {
           clearInterval(ticker)
           process.stdin.off("data", onBytes)
           // After a hang-up there is no terminal to restore.
           process.stdout.on("error", () => {})
-          Either.try(stop)
+          return stop
         }),
     )
 
-    const room: Room = { look: () => look, rows: () => terminal.rows }
+    const room: Room = { look: () => look, rows: () => terminal.rows - (isWaiting() ? 4 : 0) }
     const show = <A>(make: (done: (value: A) => void) => Widget, isUnasked: boolean) =>
       Effect.async<A>((resume) => {
         dialog = {
           widget: make((value) => resume(Effect.succeed(value))),
-          guardedUntil: isUnasked ? Date.now() + GUARD_MS : 0,
+          isUnasked,
+          guardedUntil: Date.now() + GUARD_MS,
         }
         tui.setFocus(dialog.widget)
         tui.requestRender()
@@ -194,12 +198,11 @@ export const openScreen = (inline: boolean, themeName: string) =>
       oneDialog,
       choose: (spec: MenuSpec, isUnasked = false) =>
         show<ReadonlyArray<number> | undefined>((done) => menu(spec, room, done), isUnasked),
-      fillIn: (spec: FieldSpec, isUnasked = false) =>
-        show<string | undefined>((done) => field(spec, room, done), isUnasked),
+      fillIn: (spec: FieldSpec) => show<string | undefined>((done) => field(spec, room, done), false),
       /** Hands the terminal to something else for a while. */
       lend: <A, E, R>(use: Effect.Effect<A, E, R>) =>
         Effect.acquireUseRelease(
-          Effect.sync(stop),
+          stop,
           () => use,
           () => Effect.sync(start),
         ),

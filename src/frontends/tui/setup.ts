@@ -52,6 +52,7 @@ const trial = (cwd: string, provider: ProviderEntry, model: string) => {
 export const setUp = (screen: Screen, cwd: string) =>
   Effect.gen(function* () {
     const path = join((yield* Environment).periHome, "settings.json")
+    const last = { baseUrl: "", model: "" }
     while (true) {
       const kind = yield* pick<(typeof KINDS)[number]["value"]>(
         screen,
@@ -60,7 +61,11 @@ export const setUp = (screen: Screen, cwd: string) =>
       )
       if (!kind) return false
       const baseUrl = kind.custom
-        ? yield* screen.fillIn({ title: "Base URL", body: prose("For example `http://localhost:11434/v1`") })
+        ? yield* screen.fillIn({
+            title: "Base URL",
+            usual: last.baseUrl,
+            body: prose("For example `http://localhost:11434/v1`"),
+          })
         : ""
       if (baseUrl === undefined || (kind.custom && !baseUrl)) continue
       const apiKey = yield* screen.fillIn({
@@ -71,8 +76,9 @@ export const setUp = (screen: Screen, cwd: string) =>
       const model =
         apiKey === undefined
           ? undefined
-          : yield* screen.fillIn({ title: "Model", usual: kind.custom ? undefined : USUAL_MODELS[kind.type].opus })
+          : yield* screen.fillIn({ title: "Model", usual: kind.custom ? last.model : USUAL_MODELS[kind.type].opus })
       if (!model) continue
+      if (kind.custom) Object.assign(last, { baseUrl, model })
 
       const id = kind.custom ? (URL.parse(baseUrl)?.host ?? "custom") : kind.type
       const provider: ProviderEntry = {

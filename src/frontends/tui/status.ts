@@ -70,7 +70,7 @@ export interface Standing {
   readonly custom: string
 }
 
-/** What does not fit goes on a second line. */
+/** What does not fit goes on a second line, unless it is only the hint of keys. */
 export const statusLines = (
   { info: { controls, model, spend, contextTokens }, branch, custom }: Standing,
   tasks: number,
@@ -89,17 +89,18 @@ export const statusLines = (
     model?.prices && `$${spend.costUsd.toFixed(2)}`,
     input + cacheRead + cacheWrite > 0 && `cache ${percent(cacheRead, input + cacheRead + cacheWrite)}`,
   ].flatMap((fact) => (fact ? [theme.dim(fact)] : []))
+  const keys = theme.dim("? for keys")
   const parts = [
     paintMode(MODE_NAMES[controls.mode]),
     ...facts,
     ...(tasks > 0 ? [theme.accent(plural(tasks, "task"))] : []),
-    hint ? theme.warn(hint) : theme.dim("? for keys"),
+    hint ? theme.warn(hint) : keys,
   ]
   const lines = [""]
   for (const part of parts) {
     const joined = lines.at(-1) ? `${lines.at(-1)}${theme.dim(" · ")}${part}` : part
     if (visibleWidth(joined) <= width - 2) lines[lines.length - 1] = joined
-    else lines.push(part)
+    else if (part !== keys) lines.push(part)
   }
   return [...lines, ...custom.split("\n").filter(Boolean).slice(0, 5)].map((line) => fit(`  ${line}`, width))
 }

@@ -17,3 +17,7 @@ export const hang = (first: string, rest: string, lines: Lines): Lines =>
   lines.map((line, at) => (at === 0 ? first : rest) + line)
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`
+
+/** The editor would turn a tab into spaces, so in a draft a symbol stands for it. */
+export const toDraft = (text: string): string => plainText(text).replaceAll("\t", "␉")
+export const fromDraft = (draft: string): string => draft.replaceAll("␉", "\t")

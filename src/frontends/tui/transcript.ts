@@ -58,6 +58,15 @@ export const makeTranscript = () => {
       width: number,
       look: Look,
     ): { readonly finished: Lines; readonly live: Lines } => {
+      // What has been printed cannot change, so expanding prints the latest turn again.
+      if (look.expanded && last?.look.expanded === false)
+        for (const item of items.slice(
+          Math.max(
+            0,
+            items.findLastIndex(({ kind }) => kind === "prompt"),
+          ),
+        ))
+          printed.delete(identity(item))
       const rest = unprinted(items)
       const open = rest.findIndex((item) => !isSettled(item))
       const finished = open < 0 ? rest : rest.slice(0, open)

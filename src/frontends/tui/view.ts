@@ -7,7 +7,7 @@ import { callsOf, textOf } from "../../core/message.ts"
 import type { Replay } from "../../core/session.ts"
 import { abridge, tail } from "../../core/unicode.ts"
 import type { Hunk } from "./diff.ts"
-import { shownHunks } from "./diff.ts"
+import { shownHunks, storedHunks } from "./diff.ts"
 
 export interface ToolItem {
   readonly kind: "tool"
@@ -208,7 +208,12 @@ export const replayed = ({ messages, viewOf }: Replay): ReadonlyArray<Item> => {
     const at = message.role === "tool" ? (places.get(message.callId) ?? -1) : -1
     const item = items[at]
     if (message.role === "tool" && item?.kind === "tool")
-      items[at] = { ...item, status: message.isError ? "failed" : "done", output: abridge(textOf(message), MAX_OUTPUT) }
+      items[at] = {
+        ...item,
+        status: message.isError ? "failed" : "done",
+        output: abridge(textOf(message), MAX_OUTPUT),
+        hunks: message.isError ? undefined : storedHunks(item.call),
+      }
   }
   return bounded(items)
 }

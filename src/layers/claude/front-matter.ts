@@ -108,9 +108,10 @@ export const asGlobs = (value: unknown): ReadonlyArray<string> =>
   (Array.isArray(value)
     ? value
     : (asText(value)
-        ?.replace(/^\s*-\s+/gm, "")
+        ?.replace(/^\[(.*)\]$/s, "$1")
+        .replace(/^\s*-\s+/gm, "")
         .match(/(?:\{[^}]*\}|[^,\n])+/g) ?? [])
-  ).flatMap((glob) => asText(glob) ?? [])
+  ).flatMap((glob) => asText(glob)?.replace(/^["']|["']$/g, "") ?? [])
 
 /** A display name such as "Claude Haiku 4 (preview)" is no model, and `inherit` means none. */
 export const asModel = (value: unknown): string | undefined => {

@@ -46,29 +46,39 @@ const toMessage = (group: ReadonlyArray<Message>, marked: boolean): Api.MessageP
   return { role: group[0]?.role === "assistant" ? "assistant" : "user", content }
 }
 
+/** The start of a conversation that has been encoded, and will not change. */
+interface Settled {
+  readonly count: number
+  readonly last: Message | undefined
+  readonly pieces: ReadonlyArray<Buffer>
+}
+
 /**
- * The history as JSON, each message followed by a comma. `known` spares encoding it all again at each step. The marks
- * go where this request ends and where the last one did, so that the cache is found however much the step added.
+ * The history as JSON, each message followed by a comma. `known`, by a conversation's first message, spares encoding
+ * it all again at each step. The marks go where this request ends and where the last one did, so that the cache is
+ * found however much the step added.
  */
-const encodeMessages = (
-  history: ReadonlyArray<Message>,
-  cached: boolean,
-  known: WeakMap<Message, Buffer>,
-): Array<Buffer> => {
-  const marks = cached ? [history.findLastIndex(({ role }) => role === "assistant") - 1, history.length - 1] : []
-  const pieces: Array<Buffer> = []
-  let from = 0
-  history.forEach((message, at) => {
-    if (message.role === "tool" && history[at + 1]?.role === "tool") return
-    const marked = marks.includes(at)
-    const bytes =
-      (!marked && known.get(message)) ||
-      Buffer.from(`${JSON.stringify(toMessage(history.slice(from, at + 1), marked))},`)
-    if (!marked) known.set(message, bytes)
-    pieces.push(bytes)
-    from = at + 1
-  })
-  return pieces
+const encodeMessages = (history: ReadonlyArray<Message>, cached: boolean, known: WeakMap<Message, Settled>) => {
+  const lastReply = history.findLastIndex(({ role }) => role === "assistant")
+  const sharesWithNext = (at: number) => history[at]?.role === "tool" && history[at + 1]?.role === "tool"
+  const encode = (from: number, to: number) => {
+    const messages: Array<Api.MessageParam> = []
+    for (let at = from, start = from; at < to; at++) {
+      if (sharesWithNext(at)) continue
+      messages.push(
+        toMessage(history.slice(start, at + 1), cached && (at === lastReply - 1 || at === history.length - 1)),
+      )
+      start = at + 1
+    }
+    return messages.length > 0 ? [Buffer.from(`${JSON.stringify(messages).slice(1, -1)},`)] : []
+  }
+  let count = Math.max(0, lastReply - 1)
+  while (sharesWithNext(count - 1)) count--
+  const earlier = history[0] && known.get(history[0])
+  const from = earlier && earlier.count <= count && history[earlier.count - 1] === earlier.last ? earlier : undefined
+  const pieces = [...(from?.pieces ?? []), ...encode(from?.count ?? 0, count)]
+  if (history[0]) known.set(history[0], { count, last: history[count - 1], pieces })
+  return [...pieces, ...encode(count, history.length)]
 }
 
 const thinkingOf = ({ thinking }: Target, effort: Effort | undefined, maxTokens: number) => {
@@ -184,7 +194,7 @@ export const connect: Connect = (target, http) => {
       logLevel: "off",
     }),
   )
-  const known = new WeakMap<Message, Buffer>()
+  const known = new WeakMap<Message, Settled>()
   return async (request, draft, signal) => {
     const params = toBody(target, request)
     const pieces = encodeMessages(request.messages, request.cacheKey !== undefined, known)

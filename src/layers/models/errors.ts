@@ -27,10 +27,12 @@ const reasonOf = (status: number | undefined, text: string, hasBody: boolean): M
   return status === 404 ? "not_found" : "invalid"
 }
 
-const ADVICE: Partial<Record<ModelError["reason"], string>> = {
-  auth: "Check the API key.",
-  not_found: "Check the model's name and the base URL.",
-}
+const adviceFor = (reason: ModelError["reason"], { origin, pathname }: URL) =>
+  reason === "auth"
+    ? "Check the API key."
+    : reason === "not_found"
+      ? `Check the model's name, and the base URL ${origin}${pathname}`
+      : ""
 
 const retryAfterOf = (headers: unknown): number | undefined => {
   const get = field(headers, "get")
@@ -43,7 +45,7 @@ const retryAfterOf = (headers: unknown): number | undefined => {
   return candidates.find((ms) => ms >= 0)
 }
 
-export const classify = (cause: unknown, { id, apiKey, authToken }: Provider): ModelError => {
+export const classify = (cause: unknown, { id, apiKey, authToken, baseUrl }: Provider): ModelError => {
   const given = field(cause, "status")
   const status = typeof given === "number" ? given : undefined
   const body = field(cause, "error")
@@ -57,6 +59,6 @@ export const classify = (cause: unknown, { id, apiKey, authToken }: Provider): M
     said,
   )
   const detail = shorten(safe.replace(/\s+/g, " ").trim(), 500).replace(/[^.!?]$/, "$&.")
-  const message = `${id}${status ? ` answered ${status}` : ""}: ${detail} ${ADVICE[reason] ?? ""}`.trim()
+  const message = `${id}${status ? ` answered ${status}` : ""}: ${detail} ${adviceFor(reason, new URL(baseUrl))}`.trim()
   return new ModelError({ reason, status, message, retryAfterMs: retryAfterOf(field(cause, "headers")) })
 }

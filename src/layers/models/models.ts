@@ -129,6 +129,10 @@ export const layer = Layer.effect(
             `The provider "${provider.id}" has no key. Give it an apiKey, or set ${provider.type.toUpperCase()}_API_KEY.`,
           )
         }
+        if (/[^ -~]/.test(`${provider.apiKey}${provider.authToken}`))
+          return yield* unconfigured(
+            `The key of the provider "${provider.id}" holds a character that no key has, such as a curly quote.`,
+          )
         const known = factsOf(model)
         const own = overrides.get(model)
         const target: Target = {

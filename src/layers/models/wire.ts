@@ -83,7 +83,7 @@ export const drive = (
       }
       const usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }
       const origin = { provider: provider.id, model }
-      const reply: AssistantMessage = { role: "assistant", id, origin, usage, ...draft.finish(draft.stop) }
+      const reply: AssistantMessage = { role: "assistant", id, origin, ...draft.finish(draft.stop), usage }
       return { ...reply, usage: believable(draft.usage, request, reply, contextWindow) }
     }).pipe(
       Effect.ensuring(

@@ -37,6 +37,14 @@ export const pathMatcher = (rule: Rule, kind: RuleKind, anchors: Anchors): ((pat
     })
 }
 
+/** Whether a rule could match anything at or below a folder. */
+export const reaches = (rule: Rule, folder: string, anchors: Anchors): boolean => {
+  const { root, line } = anchored(rule, "deny", anchors)
+  const start = realTarget(resolve(root, /^\/((?:[^*?[\\/]+\/)*)/.exec(line)?.[1] ?? "")).toLowerCase()
+  const real = realTarget(folder).toLowerCase()
+  return rule.specifier === undefined || isWithin(start, real) || isWithin(real, start)
+}
+
 /** Writing to one of these runs code later, or changes what Peri itself allows. */
 const PROTECTED =
   /(?:^|\/)(?:\.git|\.claude(?!\/worktrees\/)|\.peri|\.vscode|\.idea|\.husky|\.(?:bash|zsh)rc|\.(?:bash_|z)?profile|\.bash_login|\.zshenv|\.npmrc|\.gitconfig|\.gitmodules|\.mcp\.json|\.claude\.json)(?:\/|$)/i

@@ -39,7 +39,7 @@ const GIT_LISTS = /^(?:(?:branch|tag|remote)(?: (?:-[arvl]+|--list|--show-curren
 export const programOf = (words: ReadonlyArray<Word>): string => basename(words[0]?.value ?? "")
 
 const isGitRead = (args: ReadonlyArray<string>): boolean => {
-  if (args[0] === "--no-pager") return isGitRead(args.slice(1))
+  if (args[0] === "--no-pager" || args[0] === "-C") return isGitRead(args.slice(args[0] === "-C" ? 2 : 1))
   return GIT_READS.has(args[0] ?? "") || GIT_LISTS.test(args.join(" "))
 }
 
@@ -56,6 +56,13 @@ export const isReadOnly = (words: ReadonlyArray<Word>): boolean => {
   )
     return false
   if (hasOptions && args.some((arg) => OVERREACHING[name]?.test(arg))) return false
+  const operands = args.filter((arg) => !/^-./.test(arg))
+  if (name === "date") return args.every((arg) => /^(?:\+|-[uR]$|-I|--iso)/.test(arg))
+  if (name === "command") return args[0] === "-v"
+  // A second operand is the file that it writes.
+  if (name === "uniq")
+    return operands.length <= 1 && !args.includes("--") && words.every(({ kind }) => kind === "plain")
+  if (name === "jq") return !args.some((arg) => /\b(?:env|ENV|import|include)\b|^-[a-zA-Z]*[fL]|^--from/.test(arg))
   if (name === "sed")
     return (
       args[0] === "-n" &&

@@ -23,6 +23,8 @@ const RENAMED: Readonly<Record<string, string>> = {
   BashOutput: "TaskOutput",
 }
 
+const OFTEN_MISCASED = ["Bash", "Read", "Edit", "Write", "Glob", "Grep", "WebFetch", "WebSearch", "Agent"]
+
 const MAX_RULE_LENGTH = 20_000
 
 /** Absent when the text is no rule. */
@@ -30,7 +32,10 @@ export const parseRule = (text: string, base = "/", from = ""): Rule | undefined
   const [, name, inner] = (text.length <= MAX_RULE_LENGTH && /^([\w*.:-]+)(?:\((.*)\))?$/s.exec(text.trim())) || []
   if (name === undefined) return undefined
   const specifier = inner?.trim().replace(/\\([()])/g, "$1")
-  const tool = (Object.hasOwn(RENAMED, name) && RENAMED[name]) || name
+  const tool =
+    (Object.hasOwn(RENAMED, name) && RENAMED[name]) ||
+    OFTEN_MISCASED.find((known) => known.toLowerCase() === name.toLowerCase()) ||
+    name
   return { text: text.trim(), tool, specifier: specifier === "*" ? undefined : specifier || undefined, base, from }
 }
 

@@ -1,6 +1,9 @@
 /** Whether a shell command may run: every command in it must be allowed, any denial wins, and doubt asks. */
+
+import { shorten } from "../../core/unicode.ts"
 import { stat } from "../disk.ts"
 import { fileObjection, filePermit, type Situation } from "./file-rules.ts"
+import { reaches } from "./paths.ts"
 import * as Programs from "./programs.ts"
 import { matchesCommand, type Rule } from "./rule.ts"
 import { findBelow, operandsOf, pathsOf } from "./shell-files.ts"
@@ -34,14 +37,17 @@ const candidates = (words: Words): ReadonlyArray<Words> => {
   return [...layers, ...tails]
 }
 
+/** A quoted path such as `"$HOME/bin/cargo"` is one word, and its end says which program it is. */
+const isNamed = ({ kind, value, text }: Word) =>
+  kind === "plain" || value === "[" || /^"\$\{?\w+\}?\/[\w./+-]+"$/.test(text)
+
 /** Code given to `bash -c` or `eval` is checked as if it stood in the script. */
 const withNested = (script: string, depth = 0): ReadonlyArray<Step> =>
   stepsOf(script).flatMap((step): ReadonlyArray<Step> => {
     if (step.type !== "command") return [step]
     const nested = candidates(step.words).flatMap((words): ReadonlyArray<Step> => {
       const code = Programs.codeIn(words)
-      if ((words[0]?.kind ?? "plain") !== "plain" && words[0]?.value !== "[")
-        return [{ type: "unclear", why: "a program's name is computed" }]
+      if (words[0] && !isNamed(words[0])) return [{ type: "unclear", why: "a program's name is computed" }]
       if (code === "unknown" || depth > MAX_NESTING || code.some(({ kind }) => kind !== "plain")) {
         return [{ type: "unclear", why: "it runs code that is not written out" }]
       }
@@ -63,10 +69,15 @@ const commandMatches = (specifier: string, words: Words) =>
 /** `git $x` could turn out to be `git push`. */
 const mightMatch = (specifier: string, words: Words) =>
   candidates(words).some((command) => {
-    const at = command.findIndex(({ kind }) => kind !== "plain")
+    const at = command.findIndex(({ kind }, place) => place > 0 && kind !== "plain")
     const known = [Programs.programOf(command), ...command.slice(1, at).map(({ value }) => value), ""].join(" ")
     const fixed = specifier.replace(/:?\*.*/s, "")
-    return at > 0 && (fixed.startsWith(known) || known.startsWith(fixed))
+    if (at < 0 || !fixed.startsWith(known)) return at > 0 && known.startsWith(fixed)
+    // Whatever `*.tmp` expands to, it is not `-rf`.
+    const [next = "", ...more] = fixed.slice(known.length).split(" ")
+    const isWhole = more.length > 0 || specifier.startsWith(`${fixed}:*`) || specifier === fixed
+    const ending = command[at]?.kind === "glob" && isWhole ? (/[\w.]*$/.exec(command[at].value)?.[0] ?? "") : ""
+    return next === "" || next.endsWith(ending)
   })
 
 /** Whether a rule's specifier matches any command in the script. */
@@ -83,7 +94,8 @@ const suggestionFor = (words: Words): string => {
     /^(?:rm|mv|dd|ch(?:mod|own)|kill|curl|wget|ssh|eval|(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|sed|awk|find)$/.test(
       Programs.programOf(words),
     )
-  if (isOpenEnded || Programs.runsArguments(words) || words.length === 1)
+  const hidesVerb = /^(?:git|docker|kubectl|p?npm|cargo)$/.test(program) && verb.startsWith("-")
+  if (isOpenEnded || hidesVerb || Programs.runsArguments(words) || words.length === 1)
     return `Bash(${spellings(words)[1]?.replaceAll("*", "\\*")})`
   return /^[a-z][a-z:-]*$/.test(verb) ? `Bash(${program} ${verb}:*)` : `Bash(${program}:*)`
 }
@@ -112,7 +124,8 @@ export const judgeScript = (situation: Situation, script: string, cwd: string, b
   }
 
   const hiddenBelow = (path: string): Verdict | undefined => {
-    const found = findBelow(path, (file) => fileObjection(situation, file, false) !== undefined)
+    const mayHold = restrictions.some((rule) => rule.tool === "Read" && reaches(rule, path, situation))
+    const found = !mayHold ? undefined : findBelow(path, (file) => fileObjection(situation, file, false) !== undefined)
     if (found === "unknown") return insist(`${path} is too large to check for denied files. Use the Grep tool.`)
     const verdict = found === undefined ? undefined : fileObjection(situation, found, false)
     return verdict?.kind === "deny"
@@ -142,7 +155,8 @@ export const judgeScript = (situation: Situation, script: string, cwd: string, b
         use === "write" || stat(path) ? fileObjection(situation, path, isTarget(path)) : undefined,
       ),
       ...trees.map(hiddenBelow),
-      guardsFiles && !waived && found.includes(undefined)
+      // What is computed for git is a message or a revision.
+      guardsFiles && !waived && found.includes(undefined) && Programs.programOf(words) !== "git"
         ? insist("It is unclear which files it reads, and some are denied.")
         : undefined,
     ]
@@ -171,7 +185,8 @@ export const judgeScript = (situation: Situation, script: string, cwd: string, b
     const allowed = layers.some((layer) =>
       spellings(layer).some((text) => hasRule(text, Programs.needsExactRule(core))),
     )
-    return allowed ? ALLOW : ask(`No rule allows ${Programs.programOf(core)}.`, suggestionFor(core))
+    const what = Programs.isReadOnly(core) ? "It may read outside the workspace, and no rule allows" : "No rule allows"
+    return allowed ? ALLOW : ask(`${what} ${shorten(spellings(core)[1] ?? "", 60)}.`, suggestionFor(core))
   }
 
   const follow = (words: Words) => {

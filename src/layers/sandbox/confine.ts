@@ -5,7 +5,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import { tmpdir } from "node:os"
-import { delimiter, dirname, join, resolve } from "node:path"
+import { delimiter, dirname, join, relative, resolve } from "node:path"
 import { Data, Effect } from "effect"
 import * as Disk from "../disk.ts"
 import { Environment } from "../environment.ts"
@@ -14,6 +14,7 @@ import type { Situation } from "../permissions/file-rules.ts"
 import { anchored } from "../permissions/paths.ts"
 import { Policy } from "../permissions/policy.ts"
 import type { RuleKind } from "../permissions/rule.ts"
+import { git } from "../processes/git.ts"
 import { type Processes, type Program, run } from "../processes/processes.ts"
 import { Scratch } from "../scratch.ts"
 import { Settings, type Sourced } from "../settings/settings.ts"
@@ -70,6 +71,43 @@ const ruleHosts = ({ rules }: Situation, kind: RuleKind) =>
     ({ tool, specifier }) => (tool === "WebFetch" && /^domain:(?!\*$)(.+)/.exec(specifier ?? "")?.[1]) || [],
   )
 
+/** The runtime guards these too. Where one does not exist, it mounts a device in its place, which `git add` refuses. */
+const GUARDED = [
+  ".gitconfig",
+  ".gitmodules",
+  ".bashrc",
+  ".bash_profile",
+  ".zshrc",
+  ".zprofile",
+  ".profile",
+  ".ripgreprc",
+  ".vscode",
+  ".idea",
+  ".claude/commands",
+  ".claude/agents",
+  ...PROTECTED,
+]
+
+/** Variables that have git ignore those stand-ins, beside what the user's own excludes file names. */
+const hideStandIns = ({ env }: Program, root: string, file: string) =>
+  Effect.gen(function* () {
+    const top = Disk.repositoryRoot(root)
+    if (!top) return {}
+    const own = yield* Effect.orElseSucceed(
+      git(["config", "--type=path", "core.excludesFile"], { cwd: root, env }),
+      () => join(env.XDG_CONFIG_HOME || join(env.HOME ?? "", ".config"), "git/ignore"),
+    )
+    const absent = GUARDED.map((name) => join(root, name)).filter((path) => !Disk.stat(path))
+    const lines = absent.map((path) => `/${relative(top, path).replace(/[*?[\\]/g, "\\$&")}`)
+    yield* Disk.writeAtomically(file, [yield* Disk.readText(resolve(root, own.trim())), ...lines].join("\n"))
+    const count = Number(env.GIT_CONFIG_COUNT ?? 0)
+    return {
+      GIT_CONFIG_COUNT: String(count + 1),
+      [`GIT_CONFIG_KEY_${count}`]: "core.excludesFile",
+      [`GIT_CONFIG_VALUE_${count}`]: file,
+    }
+  })
+
 export const confine = (program: Program, root: string, configured: ReadonlyArray<Sourced<SandboxFields>>) =>
   Effect.gen(function* () {
     const situation = yield* (yield* Policy).situation
@@ -81,10 +119,13 @@ export const confine = (program: Program, root: string, configured: ReadonlyArra
       )
     const hosts = (key: "allowedDomains" | "deniedDomains" | "allowUnixSockets") =>
       configured.flatMap(({ value }) => value.network?.[key] ?? [])
-    const writable = [root, ...(situation.mirrors.has(root) ? [] : situation.workspace)]
+    const original = [...situation.mirrors].find(([copy]) => Disk.isWithin(copy, root))?.[1]
+    const writable = [root, ...(original ? [] : situation.workspace)]
+    // A worktree commits into the repository that it belongs to.
+    const ofGit = original ? ["objects", "refs", "logs", "worktrees"].map((name) => join(original, ".git", name)) : []
     const config = {
       filesystem: {
-        allowWrite: [...writable, scratch, ...paths("allowWrite")],
+        allowWrite: [...writable, ...ofGit, scratch, ...paths("allowWrite")],
         denyWrite: [
           ...writable.flatMap((folder) => PROTECTED.map((name) => resolve(folder, name))),
           ...paths("denyWrite"),
@@ -121,7 +162,7 @@ export const confine = (program: Program, root: string, configured: ReadonlyArra
       command: process.execPath,
       args,
       cwd: root,
-      env: { ...program.env, TMPDIR: folder },
+      env: { ...program.env, ...(yield* hideStandIns(program, root, join(folder, "excludes"))), TMPDIR: folder },
       pipes: ["stdout", "stderr"],
     } satisfies Program
   })

@@ -13,6 +13,8 @@ const TrustFile = Schema.Struct({
     key: Schema.String,
     value: Schema.Struct({
       trustedAt: Schema.optional(Schema.String),
+      /** It outranks Claude Code's record, which Peri does not write to. */
+      revoked: Schema.optional(Schema.Boolean),
       /** Rules that the user saved in the folder. They hold without trust in all else that it may come to hold. */
       approved: Schema.optional(Schema.Array(Schema.String)),
     }),
@@ -43,7 +45,7 @@ export const statusOf = (cwd: string, claudeRecord: Option.Option<unknown>) =>
     const own = json === undefined ? undefined : (yield* decode(path, json)).folders[subject]
     const record = Option.flatMap(Option.filter(claudeRecord, Boolean), Schema.decodeUnknownOption(ClaudeRecord))
     const byClaude = Option.exists(record, ({ projects }) => isAccepted(projects[subject]) || isAccepted(projects[cwd]))
-    return { trusted: own?.trustedAt !== undefined || byClaude, approved: own?.approved ?? [] }
+    return { trusted: own?.trustedAt !== undefined || (byClaude && !own?.revoked), approved: own?.approved ?? [] }
   })
 
 const update = (cwd: string, change: (record: FolderRecord) => FolderRecord) =>
@@ -58,7 +60,7 @@ const update = (cwd: string, change: (record: FolderRecord) => FolderRecord) =>
 
 export const grant = (cwd: string) => update(cwd, (record) => ({ ...record, trustedAt: new Date().toISOString() }))
 
-export const revoke = (cwd: string) => update(cwd, ({ trustedAt: _, ...record }) => record)
+export const revoke = (cwd: string) => update(cwd, ({ trustedAt: _, ...record }) => ({ ...record, revoked: true }))
 
 export const approve = (cwd: string, rules: ReadonlyArray<string>) =>
   update(cwd, (record) => ({ ...record, approved: [...new Set([...(record.approved ?? []), ...rules])] }))

@@ -64,7 +64,6 @@ export const INJECTION = /^```![ \t]*\n(.*?)\n```[ \t]*$|(?<=^|\s)!`([^`\n]+)`/g
 export const toSkill = (origin: Origin, { fields, body }: Document): Skill => {
   const opening = /^[#\s]*(.+)/m.exec(body.slice(0, 2000))?.[1] ?? ""
   return {
-    ...origin,
     folder: dirname(origin.path),
     description: shorten(
       [asText(fields.description) ?? shorten(opening, 200), asText(fields.when_to_use)].filter(Boolean).join(" "),
@@ -82,6 +81,8 @@ export const toSkill = (origin: Origin, { fields, body }: Document): Skill => {
     hooks: Predicate.isRecord(fields.hooks) ? fields.hooks : undefined,
     paths: origin.kind === "skill" ? asGlobs(fields.paths) : [],
     body,
+    // Last, since Node 20 is thirty times slower at adding many keys after a spread.
+    ...origin,
   }
 }
 

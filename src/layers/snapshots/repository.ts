@@ -4,6 +4,7 @@ import { linkSync, mkdirSync, readdirSync, renameSync, rmSync, utimesSync, write
 import { basename, join, relative } from "node:path"
 import { crc32 } from "node:zlib"
 import { Data, Effect } from "effect"
+import { ThreadStore } from "../../core/thread-store.ts"
 import type { Failure } from "../../core/tool.ts"
 import * as Disk from "../disk.ts"
 import { Environment } from "../environment.ts"
@@ -16,6 +17,7 @@ import { newThreadId } from "../stores/thread-source.ts"
 const MAX_FILES = 50_000
 const MAX_FILE_BYTES = 5 * 1024 * 1024
 const MAX_TOTAL_BYTES = 500 * 1024 * 1024
+const MAX_HIDDEN = 200
 const KEPT_SNAPSHOTS = 100
 const MAX_STORED_KIB = 1024 * 1024
 const KEPT_MS = 30 * 24 * 3600 * 1000
@@ -26,12 +28,24 @@ export interface Snapshot {
   readonly tree: string
   /** The files that were there, but too large to keep. */
   readonly oversize: ReadonlyArray<string>
+  /** The files that others may not read, which git does not record. */
+  readonly hidden?: ReadonlyArray<string> | undefined
+  /** The thread's own when absent. */
+  readonly folder?: string | undefined
 }
 
 export const repositoryOf = (cwd: string) =>
   Effect.gen(function* () {
     const { variables } = yield* Settings
     const { periHome } = yield* Environment
+    const { location } = yield* ThreadStore
+    const store = location && relative(cwd, Disk.realTarget(location))
+    // SQLite keeps files beside its own, such as name-wal.
+    const isOfStore = (path: string) =>
+      store !== undefined &&
+      (store === ""
+        ? /\.(?:jsonl|lease)$/.test(path)
+        : path.startsWith(store) && /^(?:$|\/|-(?:wal|shm|journal)$)/.test(path.slice(store.length)))
     const home = join(periHome, "checkpoints")
     const folder = join(home, `v1-${basename(cwd).replace(/\W/g, "").slice(0, 40)}-${crc32(cwd).toString(16)}`)
     const base = {
@@ -51,7 +65,7 @@ export const repositoryOf = (cwd: string) =>
       const own = Disk.isWithin(cwd, periHome) ? [`--glob=!/${relative(cwd, periHome)}`] : []
       yield* ripgrep(
         { args: ["--files", "--no-ignore-dot", ...own], path: ".", cwd, env: variables, separator: "\0" },
-        (path) => found.push(path.slice(2)) <= MAX_FILES,
+        (path) => isOfStore(path.slice(2)) || found.push(path.slice(2)) <= MAX_FILES,
       )
       return found.length <= MAX_FILES
         ? found
@@ -96,7 +110,10 @@ export const repositoryOf = (cwd: string) =>
     )
 
     const take: Effect.Effect<Snapshot, Failure, Processes> = Effect.gen(function* () {
-      const sized = (yield* visibleFiles).map((path) => ({ path, size: Disk.stat(join(cwd, path))?.size ?? 0 }))
+      const sized = (yield* visibleFiles).map((path) => {
+        const { size = 0, mode = 0 } = Disk.stat(join(cwd, path)) ?? {}
+        return { path, size, mode }
+      })
       const kept = sized.filter(({ size }) => size <= MAX_FILE_BYTES)
       if (kept.reduce((sum, { size }) => sum + size, 0) > MAX_TOTAL_BYTES)
         return yield* new SnapshotError({ message: "it holds more than 500 MiB that is not ignored" })
@@ -121,7 +138,10 @@ export const repositoryOf = (cwd: string) =>
         if (Disk.stat(index)) renameSync(index, join(folder, "index"))
       })
       yield* Effect.ignore(prune)
-      return { tree, oversize: sized.filter(({ path }) => !paths.has(path)).map(({ path }) => path) }
+      const oversize = sized.filter(({ path }) => !paths.has(path)).map(({ path }) => path)
+      const hidden = kept.filter(({ mode }) => (mode & 0o044) === 0).map(({ path }) => path)
+      // So many come from a strict umask, which applies to restored files too.
+      return { tree, oversize, hidden: hidden.length > MAX_HIDDEN ? [] : hidden, folder: cwd }
     }).pipe(Effect.scoped)
 
     return {

@@ -2,7 +2,7 @@
 
 import { chmodSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
-import { Effect } from "effect"
+import { Array, Effect } from "effect"
 import * as Disk from "../disk.ts"
 import { replaceBytes } from "../files/replace.ts"
 import { repositoryOf, type Snapshot } from "./repository.ts"
@@ -25,7 +25,7 @@ export const changesBetween = (cwd: string, now: Snapshot, then: Snapshot) =>
     })
   })
 
-const put = (source: string, target: string) =>
+const put = (source: string, target: string, isHidden: boolean) =>
   Effect.gen(function* () {
     const [before, after] = yield* Disk.attempt(
       target,
@@ -33,6 +33,7 @@ const put = (source: string, target: string) =>
     )
     yield* replaceBytes(target, before, after)
     yield* Disk.attempt(target, () => {
+      if (isHidden && !before) chmodSync(target, 0o600)
       const { mode } = statSync(target)
       const isProgram = (statSync(source).mode & 0o100) !== 0
       if (isProgram !== ((mode & 0o100) !== 0))
@@ -47,21 +48,32 @@ const remove = (cwd: string, path: string) =>
       rmdirSync(folder)
   })
 
+/** One file that cannot be changed does not stop the others. Gives what was done, and why the rest was not. */
 export const applyChanges = (cwd: string, then: Snapshot, changes: ReadonlyArray<Change>) =>
   Effect.gen(function* () {
     const repository = yield* repositoryOf(cwd)
-    const pathsOf = (...actions: ReadonlyArray<Change["action"]>) =>
-      changes.filter(({ action }) => actions.includes(action)).map(({ path }) => path)
-    const copies = yield* repository.extract(then.tree, pathsOf("restore", "create"))
-    const isIgnoreFile = (path: string) => basename(path) === ".gitignore"
-    const write = Effect.forEach((path: string) => put(join(copies, path), join(cwd, path)))
-
-    // The ignore files go first: a file that they hid back then is missing from the snapshot, but was not absent.
-    yield* write(pathsOf("restore", "create").filter(isIgnoreFile))
-    const visible = new Set(yield* repository.visibleFiles)
-    yield* Effect.forEach(
-      pathsOf("delete").filter((path) => visible.has(path)),
-      (path) => remove(cwd, join(cwd, path)),
+    const [writes, deletions] = Array.partition(changes, ({ action }) => action === "delete")
+    const copies = yield* repository.extract(
+      then.tree,
+      writes.map(({ path }) => path),
     )
-    yield* write(pathsOf("restore", "create").filter((path) => !isIgnoreFile(path)))
+    const done: Array<Change> = []
+    const problems: Array<string> = []
+    const apply = Effect.forEach((change: Change) => {
+      const { action, path } = change
+      const step =
+        action === "delete"
+          ? remove(cwd, join(cwd, path))
+          : put(join(copies, path), join(cwd, path), then.hidden?.includes(path) === true)
+      return Effect.match(step, {
+        onSuccess: () => done.push(change),
+        onFailure: ({ message }) => problems.push(message),
+      })
+    })
+    // The ignore files go first: a file that they hid back then is missing from the snapshot, but was not absent.
+    const [others, ignoreFiles] = Array.partition(writes, ({ path }) => basename(path) === ".gitignore")
+    yield* apply(ignoreFiles)
+    const visible = new Set(yield* repository.visibleFiles)
+    yield* apply([...deletions.filter(({ path }) => visible.has(path)), ...others])
+    return { done, problems }
   }).pipe(Effect.scoped, Effect.uninterruptible)

@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import type { StoredThread, ThreadStore } from "../../core/thread-store.ts"
 import { busy, missing, overtaken, taken, titleOf } from "./summary.ts"
 
-export const make = (base?: Pick<ThreadStore["Type"], "read" | "list">): ThreadStore["Type"] => {
+export const make = (base?: Pick<ThreadStore["Type"], "read" | "list" | "location">): ThreadStore["Type"] => {
   /** In the order of their last change. */
   const threads = new Map<string, StoredThread & { readonly updatedAt: number }>()
   const leased = new Set<string>()
@@ -23,6 +23,7 @@ export const make = (base?: Pick<ThreadStore["Type"], "read" | "list">): ThreadS
     })
 
   return {
+    location: base?.location,
     create: (thread) => Effect.suspend(() => (threads.has(thread.header.id) ? taken(thread.header.id) : put(thread))),
     append: (id, length, added) =>
       Effect.flatMap(read(id), ({ header, entries }) =>

@@ -141,6 +141,7 @@ export const make = (folder: string): ThreadStore["Type"] => {
     )
 
   return {
+    location: folder,
     create: ({ header, entries }) =>
       attempt(header.id, () => {
         const head = JSON.stringify({ version: FORMAT_VERSION, header, title: titleOf(entries) })

@@ -31,10 +31,13 @@ const ThreadRow = Schema.Struct({
   id: Schema.String,
   cwd: Schema.String,
   parentId: Schema.NullOr(Schema.String),
-  title: Schema.String,
   createdAt: Schema.Number,
-  updatedAt: Schema.Number,
+  length: Schema.Number,
 })
+type ThreadRow = typeof ThreadRow.Type
+
+/** Many rows as one JSON text, which crosses from SQLite far faster than they would. */
+const Page = Schema.Struct({ page: Schema.String })
 
 const prepare = (db: Driver.Database, path: string) => {
   db.exec("PRAGMA busy_timeout = 15000")
@@ -43,6 +46,8 @@ const prepare = (db: Driver.Database, path: string) => {
     db.all("PRAGMA user_version"),
   )
   if (version > FORMAT_VERSION) throw tooNew(path, version)
+  const strangers = "SELECT 1 FROM sqlite_master WHERE tbl_name NOT IN ('threads', 'entries', 'leases')"
+  if (version === 0 && db.all(strangers).length > 0) throw new Error("it is another program's database")
   // With a write-ahead log, NORMAL survives the death of the process without an fsync for each step.
   db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
   if (version === 0) db.transaction(() => db.exec(TABLES))
@@ -55,6 +60,22 @@ const insert = (db: Driver.Database, id: string, from: number, entries: Readonly
 
 const findThread = (db: Driver.Database, id: string) =>
   rows(ThreadRow, db.all("SELECT * FROM threads WHERE id = ?", id))[0]
+
+const PAGE = 100
+
+/**
+ * Not decoded: only Peri writes them, whole and in a format whose version was checked, and a Schema would take
+ * three times as long as all the rest of a resume.
+ */
+const entriesOf = (db: Driver.Database, { id, length }: ThreadRow): ReadonlyArray<Entry> => {
+  const sql = `SELECT '[' || group_concat(body, ',' ORDER BY seq) || ']' AS page FROM entries
+    WHERE thread = ? AND seq >= ? AND seq < ?`
+  const entries: Array<Entry> = []
+  for (let from = 0; from < length; from += PAGE)
+    for (const { page } of rows(Page, db.all(sql, id, from, Math.min(length, from + PAGE))))
+      entries.push(...JSON.parse(page))
+  return entries
+}
 
 export const make = (path: string): Effect.Effect<ThreadStore["Type"], never, Scope.Scope> =>
   Effect.gen(function* () {
@@ -81,6 +102,7 @@ export const make = (path: string): Effect.Effect<ThreadStore["Type"], never, Sc
     const change = (body: (db: Driver.Database) => void) => query((db) => db.transaction(() => body(db)))
 
     return {
+      location: path,
       create: ({ header: { id, cwd, parentId, createdAt }, entries }) =>
         change((db) => {
           const values = [id, cwd, parentId ?? null, titleOf(entries), createdAt, Date.now(), entries.length]
@@ -103,21 +125,27 @@ export const make = (path: string): Effect.Effect<ThreadStore["Type"], never, Sc
           const thread = findThread(db, id)
           if (!thread) throw missing(id)
           const { cwd, createdAt, parentId } = thread
-          const found = db.all("SELECT body FROM entries WHERE thread = ? ORDER BY seq", id)
-          const entries = rows(Schema.Struct({ body: Schema.parseJson(Entry) }), found).map(({ body }) => body)
+          const entries = entriesOf(db, thread)
           return { header: { id, cwd, createdAt, ...(parentId === null ? {} : { parentId }) }, entries }
         }),
 
       list: ({ cwd, parentId, limit = -1 }) =>
         query((db) => {
-          const sql = `SELECT * FROM threads WHERE parentId IS ? ${cwd === undefined ? "" : "AND cwd = ?"}
-                         ORDER BY updatedAt DESC, rowid DESC LIMIT ?`
+          const sql = `SELECT json_group_array(json_array(id, cwd, title, createdAt, updatedAt) ORDER BY updatedAt DESC, place DESC) AS page
+            FROM (SELECT *, rowid AS place FROM threads WHERE parentId IS ? ${cwd === undefined ? "" : "AND cwd = ?"}
+              ORDER BY updatedAt DESC, rowid DESC LIMIT ?)`
           const found = db.all(sql, parentId ?? null, ...(cwd === undefined ? [] : [cwd]), limit)
-          return rows(ThreadRow, found).map(({ parentId: _, ...summary }) =>
-            parentId ? { ...summary, parentId } : summary,
-          )
+          return rows(Page, found)
+            .flatMap(({ page }): Array<[string, string, string, number, number]> => JSON.parse(page))
+            .map(([id, cwd, title, createdAt, updatedAt]) => ({
+              id,
+              cwd,
+              title,
+              createdAt,
+              updatedAt,
+              ...(parentId && { parentId }),
+            }))
         }),
-
       delete: (id) =>
         change((db) => {
           if (db.run("DELETE FROM threads WHERE id = ?", id) === 0) throw missing(id)

@@ -13,7 +13,9 @@ export const newThreadId = (): string =>
 
 const latestIn = (cwd: string) =>
   Effect.gen(function* () {
-    const [latest] = yield* (yield* ThreadStore).list({ cwd, limit: 1 })
+    const recent = yield* (yield* ThreadStore).list({ cwd, limit: 50 })
+    // A thread with no title has had no prompt: it only ran a command, such as a workflow.
+    const latest = recent.find(({ title }) => title) ?? recent[0]
     const message = `There is no thread to continue in ${cwd}. Leave out --continue to start one.`
     return latest ?? (yield* new StoreError({ reason: "missing", message }))
   })

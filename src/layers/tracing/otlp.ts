@@ -47,6 +47,8 @@ export const exporters = (complain: (message: string) => void) =>
   Effect.gen(function* () {
     const { variables } = yield* Settings
     const http = yield* Http.client
+    const { warn } = yield* SessionEvents
+    const warned = new Set<string>()
     // Batches travel in fibers of their own: the exporter would drop one that is under way when the scope closes.
     const sending = yield* FiberSet.make()
     yield* Effect.addFinalizer(() =>
@@ -67,7 +69,13 @@ export const exporters = (complain: (message: string) => void) =>
               ({ status }) => new Http.HttpError({ message: `${url.host} answered ${status}.` }),
             ),
             Effect.retry({ times: 1 }),
-            Effect.catchAll(({ message }) => Effect.sync(() => complain(`Spans were not exported. ${message}`))),
+            Effect.catchAll(({ message }) => {
+              complain(`Spans were not exported. ${message}`)
+              // Wrong keys will not pass by themselves.
+              return /answered 40[13]/.test(message) && warned.size < warned.add(url.host).size
+                ? warn(`Traces are refused: ${message} Check the keys.`)
+                : Effect.void
+            }),
           )
         if ((yield* FiberSet.size(sending)) < MAX_IN_FLIGHT) yield* FiberSet.run(sending, Effect.interruptible(send))
         else complain("Spans were dropped, because the collector is too slow.")
@@ -78,9 +86,7 @@ export const exporters = (complain: (message: string) => void) =>
     const destinations = destinationsIn(variables)
     const usable = destinations.filter(({ url, protocol }) => URL.canParse(url) && protocol.startsWith("http/"))
     if (usable.length < destinations.length)
-      yield* (yield* SessionEvents).warn(
-        "Traces are not exported: the endpoint must be a URL, and the protocol http/protobuf or http/json.",
-      )
+      yield* warn("Traces are not exported: the endpoint must be a URL, and the protocol http/protobuf or http/json.")
     return yield* Effect.forEach(usable, ({ url, headers, protocol }) =>
       OtlpTracer.make({
         url,

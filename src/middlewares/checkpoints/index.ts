@@ -6,6 +6,7 @@ import { type Hooks, Middleware } from "../../core/middleware.ts"
 import { Role } from "../../core/role.ts"
 import type { SlashCommand } from "../../core/slash-command.ts"
 import { Thread } from "../../core/thread.ts"
+import type { ThreadStore } from "../../core/thread-store.ts"
 import { type Access, ToolError } from "../../core/tool.ts"
 import type { Environment } from "../../layers/environment.ts"
 import type { Processes } from "../../layers/processes/processes.ts"
@@ -17,14 +18,15 @@ import type { rewind } from "./rewind.ts"
 /** Made by the main agent, so that the snapshots of all agents are marked in its thread. */
 const makeKeeper = Effect.gen(function* () {
   const thread = yield* Thread
+  const { cwd } = yield* Role
   const { warn } = yield* SessionEvents
-  const services = yield* Effect.context<Settings | Environment | Processes>()
+  const services = yield* Effect.context<Settings | Environment | Processes | ThreadStore>()
   const oneAtATime = (yield* Effect.makeSemaphore(1)).withPermits(1)
   let isDue = true
   let hasGivenUp = false
 
   const snapshot = Effect.promise(() => import("../../layers/snapshots/repository.ts")).pipe(
-    Effect.flatMap(({ repositoryOf }) => repositoryOf(thread.header.cwd)),
+    Effect.flatMap(({ repositoryOf }) => repositoryOf(cwd)),
     Effect.flatMap(({ take }) => take),
     Effect.catchAll(({ message }) => {
       hasGivenUp = true

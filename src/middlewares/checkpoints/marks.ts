@@ -7,6 +7,8 @@ import type { Entry } from "../../core/entry.ts"
 const Snapshot = Schema.Struct({
   tree: Schema.String.pipe(Schema.pattern(/^[0-9a-f]+$/)),
   oversize: Schema.Array(Schema.String),
+  hidden: Schema.optional(Schema.Array(Schema.String)),
+  folder: Schema.optional(Schema.String),
 })
 
 export const CHECKPOINT = "checkpoints.snapshot"

@@ -5,6 +5,7 @@ import { Broker } from "../../core/broker.ts"
 import type { Entry } from "../../core/entry.ts"
 import { SessionEvent, SessionEvents } from "../../core/events.ts"
 import { info, textOf } from "../../core/message.ts"
+import { Role } from "../../core/role.ts"
 import { record, Thread } from "../../core/thread.ts"
 import { ToolError } from "../../core/tool.ts"
 import { effective } from "../../core/transcript.ts"
@@ -44,6 +45,16 @@ const choose = (question: string, labels: ReadonlyArray<string>, detail = "") =>
     }),
   ).pipe(Effect.map(({ answers }) => answers[0]?.[0] ?? ""))
 
+/** A picker numbers its own rows, so the prompt's number goes behind. */
+const pickAmong = (labels: ReadonlyArray<string>) =>
+  Effect.map(
+    choose(
+      "Go back to before which prompt?",
+      labels.map((label) => label.replace(/^(\d+)\. (.*)/, "$2 (prompt $1)")),
+    ),
+    (chosen) => /(\d+)\)$/.exec(chosen)?.[1] ?? "undo",
+  )
+
 const previewOf = (changes: ReadonlyArray<Change>) =>
   changes.length === 0
     ? "No file changes."
@@ -56,16 +67,17 @@ export const rewind = (args: string) =>
   Effect.gen(function* () {
     const thread = yield* Thread
     const { attended } = yield* Broker
-    const { cwd } = thread.header
     const log = yield* thread.log
     const prompts = promptsIn(log)
     const undone = marksIn(log, UNDO, Destination).at(-1)
     const labels = [...prompts.map(({ label }) => label).reverse(), ...(undone ? ["undo the last rewind"] : [])]
     const words = args.split(/\s+/)
+    const stranger = words.slice(1).find((word) => !/^(?:files|conversation|both|--yes)$/.test(word))
+    if (stranger) return yield* refuse(`"${stranger}" is not files, conversation, both or --yes.`)
     if (labels.length === 0) return { output: "There is nothing to rewind yet." }
     if (args === "" && !attended) return { output: labels.join("\n") }
 
-    const which = args === "" ? (yield* choose("Go back to before which prompt?", labels)).split(/[. ]/)[0] : words[0]
+    const which = args === "" ? yield* pickAmong(labels) : words[0]
     const prompt = prompts[Number(which) - 1]
     if (!prompt && !(which === "undo" && undone))
       return yield* refuse(`Give the number of a prompt, from 1 to ${prompts.length}${undone ? ", or undo" : ""}.`)
@@ -75,13 +87,15 @@ export const rewind = (args: string) =>
 
     const isFor = (part: "files" | "conversation") =>
       words.includes(part) || !(words.includes("files") || words.includes("conversation"))
+    const cwd = goal.files?.folder ?? thread.header.cwd
+    const where = cwd === (yield* Role).cwd ? "" : `In ${cwd}:\n`
     const now = goal.files && isFor("files") ? yield* (yield* repositoryOf(cwd)).take : undefined
     const changes = now && goal.files ? yield* changesBetween(cwd, now, goal.files) : []
     const ofFiles = !isFor("files")
       ? ""
       : checkpoint === null
         ? "No snapshot was taken then, so files stay as they are."
-        : previewOf(changes)
+        : where + previewOf(changes)
     const ofWords =
       goal.length === undefined || !isFor("conversation")
         ? ""
@@ -103,15 +117,20 @@ export const rewind = (args: string) =>
       ...(length !== undefined && { length: log.length }),
     }
     yield* thread.append([{ type: "state", key: UNDO, value: back }])
-    if (files && changes.length > 0) yield* applyChanges(cwd, files, changes)
-    if (length === undefined)
-      yield* record([info(`The user put files back as they were earlier:\n${previewOf(changes)}`)])
+    const { done, problems } =
+      files && changes.length > 0 ? yield* applyChanges(cwd, files, changes) : { done: [], problems: [] }
+    if (length === undefined) yield* record([info(`The user put files back as they were earlier:\n${previewOf(done)}`)])
     else {
       yield* thread.append([{ type: "rewind", length }])
       yield* (yield* SessionEvents).publish(SessionEvent.Rewound({ draft: prompt?.text ?? "" }))
     }
     return {
-      output: [length !== undefined && ofWords, files && ofFiles, "Done. `/rewind undo` takes this back."]
+      output: [
+        length !== undefined && ofWords,
+        files && where + previewOf(done),
+        ...problems.slice(0, MAX_LISTED).map((problem) => `Not put back: ${problem}`),
+        "Done. `/rewind undo` takes this back.",
+      ]
         .filter(Boolean)
         .join("\n\n"),
     }

@@ -15,6 +15,7 @@ import { Toolbox } from "../../core/toolbox.ts"
 import * as Disk from "../../layers/disk.ts"
 import { Environment } from "../../layers/environment.ts"
 import { toMarkdown } from "../../layers/stores/markdown.ts"
+import { keepChoices } from "./choices.ts"
 import { contextReport, costReport } from "./reports.ts"
 
 /** What the replies in the log cost, over all the runs of the thread. */
@@ -95,6 +96,6 @@ export const ContextWindow = Layer.effect(
         run: () => Effect.provide(cost, services),
       },
     ]
-    return { commands: Effect.succeed(commands) }
+    return { commands: Effect.succeed(commands), afterTurn: yield* keepChoices }
   }),
 )

@@ -43,6 +43,8 @@ const configure = Effect.gen(function* () {
 
 class Configured extends Context.Tag("peri/hooks/Configured")<Configured, Effect.Effect.Success<typeof configure>>() {}
 
+/** How long the end of a session waits for async hooks, such as a notifier on Stop. */
+const ASYNC_GRACE = "3 seconds"
 const IDLE_AFTER = "60 seconds"
 
 export const UserHooks = Layer.scoped(
@@ -63,6 +65,12 @@ export const UserHooks = Layer.scoped(
     const events = yield* SessionEvents
     // Released after SessionEnd has run, which still starts processes in it.
     const scope = yield* Scope.fork(yield* Effect.scope, ExecutionStrategy.parallel)
+    const background = new Set<Fiber.Fiber<unknown>>()
+    yield* Effect.addFinalizer(() =>
+      background.size === 0
+        ? Effect.void
+        : Effect.timeoutOption(Effect.interruptible(Fiber.awaitAll(background)), ASYNC_GRACE),
+    )
     const ofSkills = yield* SkillHooks
     const services = yield* Effect.context<Services>()
     const { attended } = yield* Broker
@@ -79,7 +87,11 @@ export const UserHooks = Layer.scoped(
         )
         if (due.length === 0) return Effect.succeed([])
         return Effect.gen(function* () {
-          runner ??= yield* (yield* Effect.promise(() => import("./runner.ts"))).makeRunner(sessionId, scope)
+          runner ??= yield* (yield* Effect.promise(() => import("./runner.ts"))).makeRunner(
+            sessionId,
+            scope,
+            background,
+          )
           return yield* runner(event, due, occasion())
         }).pipe(Effect.provide(services))
       })

@@ -32,6 +32,21 @@ const jsonIn = (stdout: string): JsonObject | undefined => {
 
 export const textIn = (value: unknown): string | undefined => (Predicate.isString(value) && value.trim()) || undefined
 
+/** A guard whose answer is not understood must not pass for one that agrees. */
+const mistakeIn = (
+  event: HookEvent,
+  stdout: string,
+  json: JsonObject | undefined,
+  { permissionDecision }: JsonObject,
+) => {
+  const isAmong = (value: unknown, ...known: ReadonlyArray<unknown>) => [undefined, null, ...known].includes(value)
+  const mistake =
+    (!json && stdout.trimStart().startsWith("{") && "it is not valid JSON") ||
+    (!isAmong(json?.decision, "approve", "block") && '"decision" must be approve or block') ||
+    (!isAmong(permissionDecision, "allow", "ask", "deny", "defer") && '"permissionDecision" must be allow, ask or deny')
+  return mistake ? `The output of a ${event} hook decided nothing: ${mistake}.` : undefined
+}
+
 /** Absent when the handler failed, and said nothing that counts. */
 export const interpret = (event: HookEvent, { code, stdout, stderr }: RawReply): Reply | undefined => {
   const parsed = jsonIn(stdout)
@@ -51,7 +66,7 @@ export const interpret = (event: HookEvent, { code, stdout, stderr }: RawReply):
     block: blocks ? reason : undefined,
     halt: json.continue === false ? (textIn(json.stopReason) ?? `A ${event} hook ended the turn.`) : undefined,
     context: textIn(specific.additionalContext) ?? textIn(plain),
-    message: textIn(json.systemMessage),
+    message: mistakeIn(event, stdout, parsed, specific) ?? textIn(json.systemMessage),
     specific,
   }
 }

@@ -1,6 +1,6 @@
 /** Runs the handlers that match an event, side by side, and gathers what they say. */
 import { join } from "node:path"
-import { Array, Effect, Scope } from "effect"
+import { Array, Effect, type Fiber, Scope } from "effect"
 import type { CallView } from "../../core/call.ts"
 import { Controls } from "../../core/controls.ts"
 import { SessionEvents } from "../../core/events.ts"
@@ -29,7 +29,8 @@ export interface Occasion {
 
 const MAX_TEXT = 10_000
 
-export const makeRunner = (sessionId: string, scope: Scope.Scope) =>
+/** `background` is kept filled with the async hooks that are running. */
+export const makeRunner = (sessionId: string, scope: Scope.Scope, background: Set<Fiber.Fiber<unknown>>) =>
   Effect.gen(function* () {
     const { agentId, parent, cwd } = yield* Role
     const events = yield* SessionEvents
@@ -64,7 +65,15 @@ export const makeRunner = (sessionId: string, scope: Scope.Scope) =>
         const reply: Reply = yield* running
         if (wakes && reply.block) yield* inbox.offer(wake(`A hook reports: ${reply.block}`))
         else if (reply.context) yield* inbox.offer(info(reply.context))
-      }).pipe(Effect.interruptible, Effect.forkIn(scope), Effect.as<Reply>({ specific: {} }))
+      }).pipe(
+        Effect.interruptible,
+        Effect.forkIn(scope),
+        Effect.map((fiber): Reply => {
+          background.add(fiber)
+          fiber.addObserver(() => background.delete(fiber))
+          return { specific: {} }
+        }),
+      )
 
     return (event: HookEvent, handlers: ReadonlyArray<Handler>, { subjects, call, fields }: Occasion) =>
       Effect.gen(function* () {

@@ -73,9 +73,11 @@ export const makeLoader = Effect.gen(function* () {
       const globs = asGlobs(document.fields.paths)
       note(path, "loaded", globs.length > 0 ? `for ${globs.join(", ")}` : undefined)
       const imported = yield* Effect.forEach(hops < MAX_HOPS ? importsOf(body) : [], (given) => {
-        const [exact = "", trimmed = ""] = [given, given.replace(/[.,;:!?)]{1,3}$/, "")].map((form) =>
+        const [exact = "", trimmed = ""] = [given, given.replace(/[.,;:!?)*_]{1,5}$/, "")].map((form) =>
           Disk.absolute(form, dirname(path), home),
         )
+        if (/\.md$/i.test(trimmed) && !Disk.stat(trimmed))
+          note(trimmed, "skipped", `${path} imports it, but it does not exist.`)
         return read(Disk.stat(exact) ? exact : trimmed, within, hops + 1)
       })
       const parts = [body && `# Instructions from ${path}\n${body}`, ...imported.map((file) => file?.text)]

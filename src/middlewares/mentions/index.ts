@@ -21,10 +21,10 @@ export const Mentions = Layer.effect(
     // A prompt may hold pasted or piped text, so a mention is not taken as the user's approval.
     const caller = (yield* Broker).attended ? "model" : "unattended"
 
-    const attach = ({ spellings, ...lines }: Mention) =>
+    const attach = ({ spellings, ...lines }: Mention, attached: Set<string>) =>
       Effect.gen(function* () {
         const path = spellings.map((spelling) => absolute(spelling, cwd, home)).find(stat)
-        if (path === undefined) return []
+        if (path === undefined || attached.size === attached.add(JSON.stringify([path, lines])).size) return []
         const result = yield* toolbox.call({ name: "Read", input: { file_path: path, ...lines }, caller })
         if (result.isError) yield* events.warn(`@${spellings.at(-1)} was not attached. ${textOf(result)}`)
         return [
@@ -36,7 +36,13 @@ export const Mentions = Layer.effect(
       })
 
     return {
-      beforePrompt: (prompt) => Effect.map(Effect.forEach(mentionsIn(textOf(prompt)), attach), (notes) => notes.flat()),
+      beforePrompt: (prompt) => {
+        const attached = new Set<string>()
+        return Effect.map(
+          Effect.forEach(mentionsIn(textOf(prompt)), (mention) => attach(mention, attached)),
+          (notes) => notes.flat(),
+        )
+      },
     }
   }),
 )

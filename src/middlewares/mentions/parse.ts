@@ -1,4 +1,5 @@
-/** `@path`, `@"a path"` and `@path#L10-20` in a prompt. An e-mail address has a word before its @. */
+/** `@path`, `@"a path"` and `@path#L10-20` in a prompt, outside its code. An e-mail address has a word before its @. */
+import { withoutFences } from "../../layers/claude/prose.ts"
 
 export interface Mention {
   /** The path as written, then as it would be without the punctuation of the sentence around it. */
@@ -11,7 +12,7 @@ const MAX_MENTIONS = 50
 const MENTION = /(?<![\w@./+-])@(?:"([^"\n]{1,1000})"(#L[\dL-]+)?|([^\s"，。；：！？、）]{1,1000}))/g
 
 export const mentionsIn = (prompt: string): ReadonlyArray<Mention> =>
-  Array.from(new Map(Array.from(prompt.matchAll(MENTION), (match) => [match[0], match])).values())
+  Array.from(new Map(Array.from(withoutFences(prompt).matchAll(MENTION), (match) => [match[0], match])).values())
     .slice(0, MAX_MENTIONS)
     .map(([, quoted, lines = "", plain = ""]) => {
       const written = quoted === undefined ? plain : quoted + lines

@@ -13,6 +13,7 @@ import { SessionOptions } from "../../layers/session-options.ts"
 import { editJson, objectAt } from "../../layers/settings/edit.ts"
 import { Settings } from "../../layers/settings/settings.ts"
 import * as Trust from "../../layers/settings/trust.ts"
+import { quote } from "../../layers/shell-setup.ts"
 import { seemsSafe } from "./classifier.ts"
 
 type Question = Extract<Verdict, { kind: "ask" }>
@@ -38,7 +39,7 @@ const cannotAsk = (call: Call, { reason, suggestions, insists }: Question) =>
   Effect.gen(function* () {
     const narrower = suggestions
       .filter((rule) => rule !== call.tool.name)
-      .map((rule) => ` '${rule}'`)
+      .map((rule) => ` ${quote(rule)}`)
       .join("")
     const flag = suggestions.some((rule) => rule.startsWith("Read("))
       ? "--add-dir, or --allowedTools"

@@ -3,7 +3,8 @@ import { Effect, Layer } from "effect"
 import { Controls, PermissionMode } from "../../core/controls.ts"
 import { type Finding, Middleware } from "../../core/middleware.ts"
 import type { SlashCommand } from "../../core/slash-command.ts"
-import { ToolError } from "../../core/tool.ts"
+import { type Tool, ToolError } from "../../core/tool.ts"
+import { Toolbox } from "../../core/toolbox.ts"
 import { warnOfErrors } from "../../layers/findings.ts"
 import { Policy } from "../../layers/permissions/policy.ts"
 import { namesTool, type Rules } from "../../layers/permissions/rule.ts"
@@ -12,10 +13,12 @@ import { planMode } from "./plan-mode.ts"
 
 const KINDS = ["deny", "ask", "allow"] as const
 
-const findingsOf = (rules: Rules) =>
+const findingsOf = (rules: Rules, tools: ReadonlyArray<Tool>) =>
   KINDS.flatMap((kind) =>
     rules[kind].map(({ text, tool, specifier, from }): Finding => {
       const finding = { area: "permissions", name: `${kind} ${text}`, path: from }
+      if (!/^mcp__|\*/.test(tool) && !tools.some(({ name }) => name === tool))
+        return { ...finding, status: "unsupported", detail: `There is no tool ${tool} here.` }
       const isInert =
         specifier !== undefined &&
         (/^(?:Glob|Grep)$/.test(tool) || (kind === "allow" && /^(?:Write|NotebookEdit)$/.test(tool)))
@@ -61,7 +64,10 @@ export const Permissions = Layer.effect(
       hidesTool: ({ name }) => rules.deny.some((rule) => rule.specifier === undefined && namesTool(rule, name, "deny")),
       approveTool: (call) => Effect.provide(approve(call), services),
       commands: Effect.succeed([command]),
-      diagnose: Effect.sync(() => [...findingsOf(rules), ...policy.problems]),
+      diagnose: Effect.map(
+        Effect.flatMap((yield* Toolbox).chain, ({ collectTools }) => collectTools),
+        (tools) => [...findingsOf(rules, tools), ...policy.problems],
+      ),
     }
   }),
 )

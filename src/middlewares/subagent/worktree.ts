@@ -2,6 +2,7 @@
 
 import { join, relative } from "node:path"
 import { Effect } from "effect"
+import { SessionEvents } from "../../core/events.ts"
 import { ToolError } from "../../core/tool.ts"
 import * as Disk from "../../layers/disk.ts"
 import { Environment } from "../../layers/environment.ts"
@@ -9,9 +10,11 @@ import { Policy } from "../../layers/permissions/policy.ts"
 import { git, withoutRepository } from "../../layers/processes/git.ts"
 import { Settings } from "../../layers/settings/settings.ts"
 
-/** Gives the folder to work in. `kept` is told of a worktree that holds changes. */
-export const worktree = (id: string, cwd: string, kept: (note: string) => void) =>
+/** Gives the folder to work in. The user and `onKept` are told of a worktree that holds changes. */
+export const worktree = (id: string, cwd: string, onKept: (note: string) => void) =>
   Effect.gen(function* () {
+    const { warn } = yield* SessionEvents
+    const kept = (note: string) => Effect.map(warn(note), () => onKept(note))
     const root = Disk.repositoryRoot(cwd)
     if (!root) return yield* new ToolError({ message: `Isolation needs a git repository, and ${cwd} is not in one.` })
     const env = withoutRepository((yield* Settings).variables)
@@ -24,14 +27,12 @@ export const worktree = (id: string, cwd: string, kept: (note: string) => void) 
 
     const removeIfUnchanged = Effect.gen(function* () {
       const changes =
-        (yield* inFolder(path, "status", "--porcelain", "--untracked-files=all")) +
+        (yield* inFolder(path, "status", "--porcelain", "--untracked-files=normal", "--ignored")) +
         (yield* inFolder(path, "rev-list", `${base}..HEAD`))
-      if (changes) return kept(`Its changes are in the worktree ${path}, on the branch ${branch}.`)
+      if (changes) return yield* kept(`The sub-agent's changes are in the worktree ${path}, on the branch ${branch}.`)
       yield* inFolder(root, "worktree", "remove", path)
       yield* inFolder(root, "branch", "-d", branch)
-    }).pipe(
-      Effect.catchAll(({ message }) => Effect.sync(() => kept(`The worktree ${path} was left in place: ${message}`))),
-    )
+    }).pipe(Effect.catchAll(({ message }) => kept(`The worktree ${path} was left in place: ${message}`)))
 
     yield* Effect.acquireRelease(
       isReused ? Effect.void : inFolder(root, "worktree", "add", "-b", branch, path, base),

@@ -20,8 +20,11 @@ export const Todo = Layer.effect(
   Effect.gen(function* () {
     const events = yield* SessionEvents
     const list = yield* Thread.state("todo.list", Todos)
-    const announce = Effect.flatMap(list.get, (todos) =>
-      todos ? events.publish(SessionEvent.TodosChanged({ todos })) : Effect.void,
+    let shown: typeof Todos.Type = []
+    const announce = Effect.flatMap(list.get, (todos = []) =>
+      JSON.stringify(todos) === JSON.stringify(shown)
+        ? Effect.void
+        : events.publish(SessionEvent.TodosChanged({ todos: (shown = todos) })),
     )
     yield* announce
 
@@ -36,6 +39,8 @@ export const Todo = Layer.effect(
 
     return {
       collectTools: Effect.succeed([todoWrite]),
+      // A rewind may have changed it.
+      afterTurn: () => announce,
       carryOver: Effect.map(list.get, (todos = []) =>
         todos.length === 0
           ? []

@@ -28,7 +28,7 @@ const markdownOf = (html: string, base: URL) => {
   })
   converter.addRule("cell", {
     filter: ["td", "th"],
-    replacement: (content) => ` ${content.trim().replace(/\n+/g, " ")} |`,
+    replacement: (content) => ` ${content.trim().replace(/\n+/g, " ").replaceAll("|", "\\|")} |`,
   })
   converter.addRule("row", { filter: "tr", replacement: (content) => `\n|${content}\n` })
   const parts = head(html, MAX_HTML_CHARACTERS).split("<")

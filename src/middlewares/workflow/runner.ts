@@ -5,6 +5,7 @@ import { basename, extname, join } from "node:path"
 import { Clock, Effect, Exit, Predicate, Queue } from "effect"
 import { SessionEvent, SessionEvents } from "../../core/events.ts"
 import { textOf } from "../../core/message.ts"
+import { Stopped } from "../../core/outcome.ts"
 import { Role } from "../../core/role.ts"
 import { type Failure, ToolError } from "../../core/tool.ts"
 import { Toolbox } from "../../core/toolbox.ts"
@@ -100,9 +101,11 @@ export const execute = (run: Run, maxConcurrency = 8) =>
           run_in_background: false,
         }
         const result = yield* toolbox.call({ name: "Agent", input, caller: "model" })
+        const { status, text, output } = objectAt(result.details)
+        if (status === "max_budget")
+          return yield* new Stopped({ reason: "max_budget", message: "The workflow reached the maximum budget." })
         if (result.isError)
           return yield* Effect.as(events.warn(`An agent of the workflow failed. ${shorten(textOf(result), 300)}`), null)
-        const { text, output } = objectAt(result.details)
         const value = (schema ? output : text) ?? null
         return yield* Effect.as(runs.record(run.id, key, value), value)
       }).pipe(seats.withPermits(1))

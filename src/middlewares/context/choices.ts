@@ -1,0 +1,40 @@
+/** A person who resumes a thread finds the model, effort and plan mode as they left them. A script names its own. */
+import { Effect } from "effect"
+import * as Schema from "effect/Schema"
+import { Broker } from "../../core/broker.ts"
+import { Controls } from "../../core/controls.ts"
+import { Effort } from "../../core/model.ts"
+import { Role } from "../../core/role.ts"
+import * as Thread from "../../core/thread.ts"
+import { SessionOptions } from "../../layers/session-options.ts"
+
+/** A mode that approves in the user's place is never brought back. */
+const Choices = Schema.Struct({
+  model: Schema.optional(Schema.String),
+  effort: Schema.optional(Effort),
+  mode: Schema.optional(Schema.Literal("plan")),
+})
+
+/** Restores them, and gives the hook that stores them. */
+export const keepChoices = Effect.gen(function* () {
+  if (!(yield* Broker).attended || (yield* Role).depth > 0) return () => Effect.void
+  const controls = yield* Controls
+  const given = yield* SessionOptions
+  const thread = yield* Thread.Thread
+  const stored = yield* Thread.state("context.choices", Choices)
+  const { model, effort, mode } = (yield* stored.get) ?? {}
+  const change = {
+    ...(model && !given.model && { model }),
+    ...(effort && !given.effort && { effort }),
+    ...(mode && (given.permissionMode ?? "default") === "default" && { mode }),
+  }
+  if (Object.keys(change).length > 0) yield* controls.set(change)
+
+  return () =>
+    Effect.gen(function* () {
+      const { model, effort, mode } = yield* controls.lasting
+      const now: typeof Choices.Type = { model, effort, mode: mode === "plan" ? mode : undefined }
+      const isNews = JSON.stringify(now) !== JSON.stringify((yield* stored.get) ?? {})
+      if (isNews && (yield* thread.transcript).messages.length > 0) yield* stored.set(now)
+    }).pipe(Effect.ignore)
+})
