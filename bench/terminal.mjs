@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs"
 import { BIN, compare, median, megabytes, pause, seedThreads, workspace } from "./rig.mjs"
 
 const open = ({ cwd, env }, args) => {
-  const keys = { TERM: "xterm-256color", ANTHROPIC_API_KEY: "unused", ANTHROPIC_BASE_URL: "http://model.invalid" }
+  const keys = { TERM: "xterm-256color", ANTHROPIC_API_KEY: "unused", ANTHROPIC_BASE_URL: "http://127.0.0.1:9" }
   const terminal = spawn("script", ["-qfc", `stty cols 120 rows 40; echo BEGIN; exec node ${args}`, "/dev/null"], {
     cwd,
     env: { ...env, ...keys },

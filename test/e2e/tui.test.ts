@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process"
-import { statSync } from "node:fs"
+import { statSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it, onTestFinished } from "vitest"
 import { refusal } from "../support/model/index.mjs"
@@ -121,6 +121,21 @@ describe.skipIf(lacks("tmux"))("in tmux", () => {
     ui.press("Escape")
     expect(await ui.sees("Interrupted.")).toMatch(/─\n❯ more/)
     expect(ui.model.requests).toHaveLength(2)
+  })
+
+  it("goes back to the first message of a long thread", async () => {
+    const ui = await open([])
+    const prompts = Array.from({ length: 500 }, (_, n) => ({
+      type: "message",
+      message: { role: "user", kind: "prompt", content: [{ type: "text", text: `Prompt ${n}.` }] },
+    }))
+    const header = { format: "peri-thread", version: 1, header: { id: "long", cwd: ui.cwd, createdAt: 1 } }
+    writeFileSync(join(ui.cwd, "long.jsonl"), [header, ...prompts].map((line) => JSON.stringify(line)).join("\n"))
+    await ui.peri(["threads", "import", "long.jsonl"])
+    ui.enter("/resume long")
+    await ui.sees("Prompt 499.")
+    ui.press("C-Home")
+    expect(await ui.sees("Prompt 0.")).not.toContain("earlier items")
   })
 
   it("sends a pasted tab, survives Ctrl+C in the editor, and resumes with its model and plan mode", async () => {

@@ -114,8 +114,11 @@ export const openScreen = (inline: boolean, themeName: string) =>
       return { consume: true }
     })
     // Ahead of the library, which takes these keys itself.
-    const onBytes = (bytes: Buffer | string) =>
-      (["ctrl+f", "ctrl+home"] as const).some((key) => matchesKey(bytes.toString(), key)) && transcript.showAll()
+    const onBytes = (bytes: Buffer | string) => {
+      if (!(["ctrl+f", "ctrl+home"] as const).some((key) => matchesKey(bytes.toString(), key))) return
+      transcript.showAll()
+      tui.requestRender()
+    }
 
     // The terminal's answers to the library's queries would otherwise be typed into whatever runs next.
     const stop = Effect.zipRight(
