@@ -1,5 +1,5 @@
 /** Many middlewares as one. `compose` is associative, and the empty middleware is its identity. */
-import { Context, Effect, Layer, type Scope } from "effect"
+import { Array, Context, Effect, Layer, type Scope } from "effect"
 import { type Hooks, Middleware } from "./middleware.ts"
 
 export class Chain extends Context.Tag("peri/Chain")<Chain, Hooks>() {}
@@ -14,21 +14,18 @@ export const compose = (middlewares: ReadonlyArray<Partial<Hooks>>): Hooks => {
   const all = <K extends keyof Hooks>(name: K) =>
     middlewares.map((middleware): Partial<Hooks>[K] => middleware[name]).filter((hook) => hook !== undefined)
 
-  const concat = <A, E>(effects: ReadonlyArray<Effect.Effect<ReadonlyArray<A>, E>>) =>
-    Effect.map(Effect.all(effects), (lists) => lists.flat())
-
   const concatWith =
     <I, A, E>(hooks: ReadonlyArray<(input: I) => Effect.Effect<ReadonlyArray<A>, E>>) =>
     (input: I) =>
-      Effect.map(
-        Effect.forEach(hooks, (hook) => hook(input)),
-        (lists) => lists.flat(),
-      )
+      Effect.reduce(hooks, Array.empty<A>(), (found, hook) => Effect.map(hook(input), (more) => found.concat(more)))
+
+  const concat = <A, E>(effects: ReadonlyArray<Effect.Effect<ReadonlyArray<A>, E>>) =>
+    concatWith(effects.map((effect) => () => effect))(undefined)
 
   const each =
     <I, E>(hooks: ReadonlyArray<(input: I) => Effect.Effect<void, E>>) =>
-    (input: I) =>
-      Effect.forEach(hooks, (hook) => hook(input), { discard: true })
+    (input: I): Effect.Effect<void, E> =>
+      Effect.reduce(hooks, undefined, (_: unknown, hook) => hook(input))
 
   const through =
     <A, E>(hooks: ReadonlyArray<(value: A) => Effect.Effect<A, E>>) =>

@@ -35,9 +35,11 @@ export const layer = (base: Effect.Effect<ControlValues>) =>
       const events = yield* SessionEvents
       const chosen = yield* Ref.make<Partial<ControlValues>>({})
       const forTurn = yield* Ref.make<Partial<ControlValues>>({})
-      const lasting = Effect.zipWith(base, chosen, (base, chosen) => ({ ...base, ...chosen }))
+      const changed = (values: Effect.Effect<ControlValues>, changes: Ref.Ref<Partial<ControlValues>>) =>
+        Effect.flatMap(values, (values) => Effect.map(Ref.get(changes), (changes) => ({ ...values, ...changes })))
+      const lasting = changed(base, chosen)
       return {
-        get: Effect.zipWith(lasting, forTurn, (lasting, forTurn) => ({ ...lasting, ...forTurn })),
+        get: changed(lasting, forTurn),
         lasting,
         set: (change) =>
           Ref.update(chosen, (values) => ({ ...values, ...change })).pipe(

@@ -155,6 +155,30 @@ describe("the shell", () => {
     expect(texts.slice(1)).toEqual([place.path("sub"), expect.stringMatching(/was deleted[^]*Exit code 3/)])
   })
 
+  it("gives a shell that was started ahead the whole command, in the right folder, and leaves none", async () => {
+    const place = scratch({ "sub/old": "" })
+    const text = `  你好 \\n 'a' "b" $HOME \`c\` \x01\t${"é".repeat(900)}`
+    const sibling = "until pgrep -P $PPID -x bash | grep -vx $$; do sleep 0.05; done"
+    const { texts, failed } = await play(place, [
+      bash("cd sub"),
+      bash(`cat <<'END'\n${text}\nEND\ncat; env | grep -c PERI_COMMAND; true`),
+      bash(`${sibling}; cd ..; mv sub gone; mkdir sub; touch sub/new; cd sub`),
+      bash("ls"),
+      bash(`kill $(${sibling})`),
+      bash(sibling),
+    ])
+    expect(failed).not.toContain(true)
+    expect([texts[1], texts[3]]).toEqual([`${text}\n0`, "new"])
+    expect(() => process.kill(Number(texts[5]), 0)).toThrow("ESRCH")
+  })
+
+  it("runs BASH_ENV with each command, and never ahead of it", async () => {
+    const place = scratch({ "env.sh": "SEEN=$(cat value)", value: "1" })
+    const steps = [bash("sleep 0.2; echo 2 >value; echo $SEEN"), bash("echo $SEEN")]
+    const { texts } = await play(place, steps, undefined, { env: { BASH_ENV: "env.sh" } })
+    expect(texts).toEqual(["1", "2"])
+  })
+
   it.each([
     [{}, /Co-Authored-By: Peri/],
     [{ includeCoAuthoredBy: false }, /^Fix\s*$/],

@@ -57,13 +57,18 @@ const unreachable = (url: URL, proxy: string | undefined, cause: unknown) => {
   return new HttpError({ message: `Could not reach ${url.host}${route}: ${reason}.${hint}` })
 }
 
-const transport = (secure: boolean) => (secure ? import("node:https") : import("node:http"))
-
-const makeAgent = async (secure: boolean, proxy: string | undefined, ca: Array<string> | undefined): Promise<Agent> => {
+/** All that requests of one scheme, through one proxy and with one certificate file, have in common. */
+const makeRoute = async (secure: boolean, proxy: string | undefined, caFile: string | undefined) => {
+  const transport = await (secure ? import("node:https") : import("node:http"))
+  const ca =
+    secure && caFile ? [...(await import("node:tls")).rootCertificates, readFileSync(caFile, "utf8")] : undefined
   const options = { keepAlive: true, ca }
-  if (!proxy) return new (await transport(secure)).Agent(options)
-  if (secure) return new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, options)
-  return new (await import("http-proxy-agent")).HttpProxyAgent(proxy, options)
+  const agent: Agent = !proxy
+    ? new transport.Agent(options)
+    : secure
+      ? new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, options)
+      : new (await import("http-proxy-agent")).HttpProxyAgent(proxy, options)
+  return { begin: transport.request, agent, ca }
 }
 
 const collect = async (response: IncomingMessage, maxBytes: number): Promise<HttpReply> => {
@@ -80,8 +85,8 @@ const collect = async (response: IncomingMessage, maxBytes: number): Promise<Htt
 export const layer = Layer.scoped(
   Http,
   Effect.gen(function* () {
-    const agents = new Map<string, Agent>()
-    yield* Effect.addFinalizer(() => Effect.sync(() => agents.forEach((agent) => agent.destroy())))
+    const routes = new Map<string, Awaited<ReturnType<typeof makeRoute>>>()
+    yield* Effect.addFinalizer(() => Effect.sync(() => routes.forEach(({ agent }) => agent.destroy())))
 
     const send = async (
       url: URL,
@@ -91,15 +96,13 @@ export const layer = Layer.scoped(
       signal: AbortSignal | undefined,
     ) => {
       const secure = url.protocol === "https:"
-      const ca =
-        secure && caFile ? [...(await import("node:tls")).rootCertificates, readFileSync(caFile, "utf8")] : undefined
       const key = [secure, proxy, caFile].join(" ")
-      const agent = agents.get(key) ?? (await makeAgent(secure, proxy, ca))
-      agents.set(key, agent)
+      const route = routes.get(key) ?? (await makeRoute(secure, proxy, caFile))
+      routes.set(key, route)
+      const { begin, agent, ca } = route
       const { method = "GET", lookup, body } = request
       const headers = { "user-agent": `peri/${VERSION}`, ...request.headers }
       const options = { method, headers, signal, ca, lookup, agent: lookup && !proxy ? false : agent }
-      const { request: begin } = await transport(secure)
       return new Promise<IncomingMessage>((resolve, reject) =>
         begin(url, options, resolve).on("error", reject).end(body),
       )

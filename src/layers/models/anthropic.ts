@@ -7,7 +7,7 @@ import type { AssistantMessage, Content, Message } from "../../core/message.ts"
 import type { Effort, ModelRequest } from "../../core/model.ts"
 import type { Draft } from "./draft.ts"
 import { leanFetch } from "./lean-fetch.ts"
-import type { Connect, Target } from "./wire.ts"
+import type { Connect, Reader, Target } from "./wire.ts"
 
 const MARKER = { cache_control: { type: "ephemeral" } } as const
 const BUDGETS: Record<Effort, number> = { low: 1024, medium: 4096, high: 12_000, xhigh: 24_000, max: 48_000 }
@@ -154,29 +154,31 @@ const begin = (draft: Draft, index: number, block: Api.ContentBlock) => {
   }
 }
 
-async function* read(events: AsyncIterable<Api.RawMessageStreamEvent>, draft: Draft) {
-  for await (const event of events) {
-    if (event.type === "message_start") {
-      draft.id = event.message.id
-      count(draft, event.message.usage)
-    } else if (event.type === "content_block_start") {
-      begin(draft, event.index, event.content_block)
-    } else if (event.type === "content_block_delta") {
-      const { delta } = event
-      const block = draft.blocks.get(event.index)
-      if (delta.type === "text_delta") draft.add(block, delta.text)
-      if (delta.type === "thinking_delta") draft.add(block, delta.thinking)
-      if (delta.type === "input_json_delta") draft.add(block, delta.partial_json)
-      if (delta.type === "signature_delta" && block) block.native = { signature: delta.signature }
-    } else if (event.type === "message_delta") {
-      count(draft, event.usage)
-      if (event.delta.stop_reason) draft.stop = STOPS[event.delta.stop_reason] ?? "end_turn"
-    } else if (event.type === "message_stop") {
-      draft.stop ??= "end_turn"
+const read =
+  (events: AsyncIterable<Api.RawMessageStreamEvent>, draft: Draft): Reader =>
+  async (heard) => {
+    for await (const event of events) {
+      if (event.type === "message_start") {
+        draft.id = event.message.id
+        count(draft, event.message.usage)
+      } else if (event.type === "content_block_start") {
+        begin(draft, event.index, event.content_block)
+      } else if (event.type === "content_block_delta") {
+        const { delta } = event
+        const block = draft.blocks.get(event.index)
+        if (delta.type === "text_delta") draft.add(block, delta.text)
+        if (delta.type === "thinking_delta") draft.add(block, delta.thinking)
+        if (delta.type === "input_json_delta") draft.add(block, delta.partial_json)
+        if (delta.type === "signature_delta" && block) block.native = { signature: delta.signature }
+      } else if (event.type === "message_delta") {
+        count(draft, event.usage)
+        if (event.delta.stop_reason) draft.stop = STOPS[event.delta.stop_reason] ?? "end_turn"
+      } else if (event.type === "message_stop") {
+        draft.stop ??= "end_turn"
+      }
+      heard()
     }
-    yield
   }
-}
 
 export const connect: Connect = (target, http) => {
   const { baseUrl, apiKey, authToken, headers, official } = target.provider

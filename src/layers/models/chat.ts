@@ -14,7 +14,7 @@ import type { ModelRequest } from "../../core/model.ts"
 import type { Block, Draft } from "./draft.ts"
 import { leanFetch } from "./lean-fetch.ts"
 import { adapting, dataUrl, makeClient, systemText, toUsage } from "./openai-client.ts"
-import type { Connect, Target } from "./wire.ts"
+import type { Connect, Reader, Target } from "./wire.ts"
 
 const REASONING_FIELDS = ["reasoning_content", "reasoning"]
 const OPTIONAL = ["stream_options", "prompt_cache_key", "reasoning_effort", "reasoning_content"]
@@ -118,24 +118,26 @@ const isWhole = (json: string) => {
   }
 }
 
-async function* read(chunks: AsyncIterable<Partial<Api.ChatCompletionChunk>>, draft: Draft, sawDone: () => boolean) {
-  const collect = callCollector(draft)
-  for await (const { id, usage, choices } of chunks) {
-    draft.id ||= id ?? ""
-    if (usage) draft.usage = toUsage(usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details)
-    const { delta, finish_reason: reason } = choices?.[0] ?? {}
-    const field = REASONING_FIELDS.find((name) => Reflect.get(delta ?? {}, name))
-    if (field) {
-      draft.block("thinking", "thinking").native = field
-      draft.add(draft.blocks.get("thinking"), Reflect.get(delta ?? {}, field))
+const read =
+  (chunks: AsyncIterable<Partial<Api.ChatCompletionChunk>>, draft: Draft, sawDone: () => boolean): Reader =>
+  async (heard) => {
+    const collect = callCollector(draft)
+    for await (const { id, usage, choices } of chunks) {
+      draft.id ||= id ?? ""
+      if (usage) draft.usage = toUsage(usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details)
+      const { delta, finish_reason: reason } = choices?.[0] ?? {}
+      const field = REASONING_FIELDS.find((name) => Reflect.get(delta ?? {}, name))
+      if (field) {
+        draft.block("thinking", "thinking").native = field
+        draft.add(draft.blocks.get("thinking"), Reflect.get(delta ?? {}, field))
+      }
+      if (delta?.content || delta?.refusal) draft.add(draft.block("text", "text"), delta.content || delta.refusal)
+      delta?.tool_calls?.forEach(collect)
+      if (reason) draft.stop = reason === "length" ? "max_tokens" : reason === "content_filter" ? "refusal" : "end_turn"
+      heard()
     }
-    if (delta?.content || delta?.refusal) draft.add(draft.block("text", "text"), delta.content || delta.refusal)
-    delta?.tool_calls?.forEach(collect)
-    if (reason) draft.stop = reason === "length" ? "max_tokens" : reason === "content_filter" ? "refusal" : "end_turn"
-    yield
+    if (sawDone()) draft.stop ??= "end_turn"
   }
-  if (sawDone()) draft.stop ??= "end_turn"
-}
 
 export const connect: Connect = (target, http) => {
   const limitField =

@@ -6,7 +6,7 @@ import type { ModelRequest } from "../../core/model.ts"
 import type { Draft } from "./draft.ts"
 import { leanFetch } from "./lean-fetch.ts"
 import { adapting, dataUrl, makeClient, systemText, toUsage } from "./openai-client.ts"
-import type { Connect, Target } from "./wire.ts"
+import type { Connect, Reader, Target } from "./wire.ts"
 
 const OPTIONAL = ["prompt_cache_key", "max_output_tokens", "reasoning.summary", "reasoning.effort"]
 
@@ -99,41 +99,43 @@ const complete = (draft: Draft, index: number, item: Api.ResponseOutputItem) => 
 
 const STOPS = { max_output_tokens: "max_tokens", content_filter: "refusal" } as const
 
-async function* read(events: AsyncIterable<Api.ResponseStreamEvent>, draft: Draft) {
-  for await (const event of events) {
-    switch (event.type) {
-      case "response.created":
-        draft.id = event.response.id
-        break
-      case "response.output_item.added":
-        blockFor(draft, event.output_index, event.item)
-        break
-      case "response.output_text.delta":
-      case "response.refusal.delta":
-      case "response.reasoning_text.delta":
-      case "response.reasoning_summary_text.delta":
-      case "response.function_call_arguments.delta":
-        draft.add(draft.blocks.get(event.output_index), event.delta)
-        break
-      case "response.output_item.done":
-        complete(draft, event.output_index, event.item)
-        break
-      case "response.completed":
-      case "response.incomplete": {
-        const { usage, incomplete_details: details } = event.response
-        if (usage) draft.usage = toUsage(usage.input_tokens, usage.output_tokens, usage.input_tokens_details)
-        draft.stop = (details?.reason && STOPS[details.reason]) ?? "end_turn"
-        break
+const read =
+  (events: AsyncIterable<Api.ResponseStreamEvent>, draft: Draft): Reader =>
+  async (heard) => {
+    for await (const event of events) {
+      switch (event.type) {
+        case "response.created":
+          draft.id = event.response.id
+          break
+        case "response.output_item.added":
+          blockFor(draft, event.output_index, event.item)
+          break
+        case "response.output_text.delta":
+        case "response.refusal.delta":
+        case "response.reasoning_text.delta":
+        case "response.reasoning_summary_text.delta":
+        case "response.function_call_arguments.delta":
+          draft.add(draft.blocks.get(event.output_index), event.delta)
+          break
+        case "response.output_item.done":
+          complete(draft, event.output_index, event.item)
+          break
+        case "response.completed":
+        case "response.incomplete": {
+          const { usage, incomplete_details: details } = event.response
+          if (usage) draft.usage = toUsage(usage.input_tokens, usage.output_tokens, usage.input_tokens_details)
+          draft.stop = (details?.reason && STOPS[details.reason]) ?? "end_turn"
+          break
+        }
+        case "response.failed":
+        case "error":
+          throw Object.assign(new Error("The response failed."), {
+            error: event.type === "error" ? event : event.response.error,
+          })
       }
-      case "response.failed":
-      case "error":
-        throw Object.assign(new Error("The response failed."), {
-          error: event.type === "error" ? event : event.response.error,
-        })
+      heard()
     }
-    yield
   }
-}
 
 export const connect: Connect = (target, http) => {
   const { responses } = makeClient(target.provider, leanFetch(http))

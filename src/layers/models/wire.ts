@@ -1,5 +1,5 @@
 /** What a wire protocol must supply, and how one request is driven over any of them. */
-import { Effect } from "effect"
+import { Effect, Exit } from "effect"
 import type { AssistantMessage, Usage } from "../../core/message.ts"
 import { type Delta, ModelError, type ModelRequest } from "../../core/model.ts"
 import * as Tokens from "../../core/tokens.ts"
@@ -14,8 +14,10 @@ export interface Target extends Facts {
   readonly model: string
 }
 
-/** Sends a request, and resolves at its headers. Each step of the result has put one more event in the draft. */
-export type Wire = (request: ModelRequest, draft: Draft, signal: AbortSignal) => Promise<AsyncIterator<void>>
+/** Sends a request, and resolves at its headers, with what reads the reply into the draft. */
+export type Wire = (request: ModelRequest, draft: Draft, signal: AbortSignal) => Promise<Reader>
+/** Calls `heard` after each event, and resolves at the end of the stream. */
+export type Reader = (heard: () => void) => Promise<void>
 export type Connect = (target: Target, http: HttpClient) => Wire
 
 export interface Deadlines {
@@ -40,6 +42,60 @@ const believable = (
   return { input, output: Tokens.ofMessages([reply]), cacheRead: 0, cacheWrite: 0, estimated: true }
 }
 
+/** Begins to read a reply into the draft. `next` waits for news, and says whether more is to come. */
+const receive = (wire: Wire, provider: Provider, deadlines: Deadlines, request: ModelRequest, draft: Draft) => {
+  const controller = new AbortController()
+  const news = Effect.unsafeMakeLatch()
+  let timer: NodeJS.Timeout | undefined
+  let ending: Exit.Exit<false, ModelError> | undefined
+  let isWaking = false
+
+  const end = (exit: Exit.Exit<false, ModelError>) => {
+    clearTimeout(timer)
+    ending ??= exit
+    news.unsafeOpen()
+  }
+  /** The SDKs swallow keep-alives, so a gateway that sends nothing else runs into these deadlines too. */
+  const expect = (ms: number, what: string) => {
+    clearTimeout(timer)
+    if (ending) return
+    const message = `${provider.id} sent ${what} for ${ms / 1000} s.`
+    timer = setTimeout(() => end(Exit.fail(new ModelError({ reason: "transient", message }))), ms)
+  }
+  const wake = () => {
+    isWaking = false
+    expect(deadlines.gap, "nothing more")
+    news.unsafeOpen()
+  }
+  /** The fiber wakes once for all the events that came together. */
+  const heard = () => {
+    if (!isWaking) process.nextTick(wake)
+    isWaking = true
+  }
+
+  expect(deadlines.headers, "no answer")
+  wire(request, draft, controller.signal)
+    .then((read) => {
+      expect(deadlines.firstData, "no data")
+      return read(heard)
+    })
+    .then(
+      () => end(Exit.succeed(false)),
+      (cause) => end(Exit.fail(classify(cause, provider))),
+    )
+
+  return {
+    next: Effect.flatMap(news.await, (): Effect.Effect<boolean, ModelError> => {
+      news.unsafeClose()
+      return ending ?? Effect.succeed(true)
+    }),
+    stop: Effect.sync(() => {
+      if (ending?._tag !== "Success") controller.abort()
+      end(Exit.succeed(false))
+    }),
+  }
+}
+
 export const drive = (
   wire: Wire,
   { provider, model, contextWindow }: Target,
@@ -48,49 +104,29 @@ export const drive = (
   onDelta: (delta: Delta) => Effect.Effect<void>,
 ): Effect.Effect<AssistantMessage, ModelError> =>
   Effect.suspend(() => {
-    const controller = new AbortController()
     const draft = new Draft()
-    let timer: NodeJS.Timeout | undefined
-    let finished = false
-
-    /** The SDKs swallow keep-alives, so a gateway that sends nothing else runs into these deadlines too. */
-    const within = <A>(ms: number, what: string, step: () => Promise<A>) =>
-      Effect.async<A, ModelError>((resume) => {
-        timer = setTimeout(() => {
-          const message = `${provider.id} sent ${what} for ${ms / 1000} s.`
-          resume(Effect.fail(new ModelError({ reason: "transient", message })))
-        }, ms)
-        step()
-          .finally(() => clearTimeout(timer))
-          .then(
-            (value) => resume(Effect.succeed(value)),
-            (cause) => resume(Effect.fail(classify(cause, provider))),
-          )
+    const follow = (next: Effect.Effect<boolean, ModelError>) =>
+      Effect.gen(function* () {
+        let more = yield* next
+        const id = draft.id || `reply_${Math.random().toString(36).slice(2)}`
+        yield* onDelta({ type: "start", id, model })
+        while (true) {
+          for (const delta of draft.takeDeltas()) yield* onDelta(delta)
+          if (!more) break
+          more = yield* next
+        }
+        if (draft.stop === undefined) {
+          return yield* new ModelError({ reason: "transient", message: `The reply from ${provider.id} broke off.` })
+        }
+        const usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }
+        const origin = { provider: provider.id, model }
+        const reply: AssistantMessage = { role: "assistant", id, origin, ...draft.finish(draft.stop), usage }
+        return { ...reply, usage: believable(draft.usage, request, reply, contextWindow) }
       })
 
-    return Effect.gen(function* () {
-      const events = yield* within(deadlines.headers, "no answer", () => wire(request, draft, controller.signal))
-      let step = yield* within(deadlines.firstData, "no data", () => events.next())
-      const id = draft.id || `reply_${Math.random().toString(36).slice(2)}`
-      yield* onDelta({ type: "start", id, model })
-      while (!step.done) {
-        for (const delta of draft.takeDeltas()) yield* onDelta(delta)
-        step = yield* within(deadlines.gap, "nothing more", () => events.next())
-      }
-      finished = true
-      if (draft.stop === undefined) {
-        return yield* new ModelError({ reason: "transient", message: `The reply from ${provider.id} broke off.` })
-      }
-      const usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }
-      const origin = { provider: provider.id, model }
-      const reply: AssistantMessage = { role: "assistant", id, origin, ...draft.finish(draft.stop), usage }
-      return { ...reply, usage: believable(draft.usage, request, reply, contextWindow) }
-    }).pipe(
-      Effect.ensuring(
-        Effect.sync(() => {
-          clearTimeout(timer)
-          if (!finished) controller.abort()
-        }),
-      ),
+    return Effect.acquireUseRelease(
+      Effect.sync(() => receive(wire, provider, deadlines, request, draft)),
+      ({ next }) => follow(next),
+      ({ stop }) => stop,
     )
   })

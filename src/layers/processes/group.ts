@@ -45,5 +45,8 @@ const GRACE_MS = 1000
 /** TERM, then KILL. */
 export const end = (group: number): Effect.Effect<void> =>
   Effect.gen(function* () {
-    for (const name of ["SIGTERM", "SIGKILL"] as const) if (signal(group, name)) yield* awaitEnd(group, GRACE_MS)
+    for (const name of ["SIGTERM", "SIGKILL"] as const) {
+      if (!signal(group, name)) return
+      yield* awaitEnd(group, GRACE_MS)
+    }
   })

@@ -92,9 +92,12 @@ export const layer = Layer.scoped(
         }).pipe(Effect.mapError((cause) => notStarted(program, cause)))
         watchdog.watch(pid)
         yield* Effect.addFinalizer(() =>
-          Effect.map(Group.end(pid), () => {
+          Effect.flatMap(Group.end(pid), () => {
             watchdog.forget(pid)
             for (const stream of child.stdio) stream?.destroy()
+            // A dead child stays in the process table until Node has collected it.
+            const isUncollected = child.exitCode === null && child.signalCode === null && !Group.isAlive(pid)
+            return isUncollected ? Deferred.await(finished) : Effect.void
           }),
         )
         return { pid, stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, finished }

@@ -18,8 +18,8 @@ const TABLES = `
     id TEXT PRIMARY KEY, cwd TEXT NOT NULL, parentId TEXT, title TEXT NOT NULL,
     createdAt INTEGER NOT NULL, updatedAt INTEGER NOT NULL, length INTEGER NOT NULL
   );
-  CREATE INDEX IF NOT EXISTS threadsByFolder ON threads (cwd, updatedAt);
-  CREATE INDEX IF NOT EXISTS threadsByParent ON threads (parentId, updatedAt);
+  CREATE INDEX IF NOT EXISTS threadsByFolder ON threads (cwd, parentId);
+  CREATE INDEX IF NOT EXISTS threadsByParent ON threads (parentId);
   CREATE TABLE IF NOT EXISTS entries (thread TEXT NOT NULL, seq INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (thread, seq));
   CREATE TABLE IF NOT EXISTS leases (thread TEXT PRIMARY KEY, host TEXT NOT NULL, pid INTEGER NOT NULL, began TEXT NOT NULL);
   PRAGMA user_version = ${FORMAT_VERSION};`
@@ -83,7 +83,8 @@ export const make = (path: string): Effect.Effect<ThreadStore["Type"], never, Sc
     const failed = (cause: unknown) => (cause instanceof StoreError ? cause : storeFailed(path, cause))
 
     // Opened on first use, so that a run which stores nothing does not load SQLite.
-    const database = yield* Effect.tryPromise({
+    let opened: Driver.Database | undefined
+    const opening = yield* Effect.tryPromise({
       try: () => {
         mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
         // Closing any descriptor of the file would drop this process's locks on it, so only a new one is opened.
@@ -94,9 +95,11 @@ export const make = (path: string): Effect.Effect<ThreadStore["Type"], never, Sc
     }).pipe(
       Effect.tap((db) => Scope.addFinalizer(scope, Effect.sync(db.close))),
       Effect.tap((db) => Effect.try({ try: () => prepare(db, path), catch: failed })),
+      Effect.map((db) => (opened = db)),
       Effect.uninterruptible,
       Effect.cached,
     )
+    const database = Effect.suspend(() => (opened ? Effect.succeed(opened) : opening))
     const query = <A>(body: (db: Driver.Database) => A) =>
       Effect.flatMap(database, (db) => Effect.try({ try: () => body(db), catch: failed }))
     const change = (body: (db: Driver.Database) => void) => query((db) => db.transaction(() => body(db)))

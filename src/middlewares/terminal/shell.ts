@@ -1,11 +1,13 @@
 /** An agent's shell. Each command is a fresh bash, which starts in the folder where the last one ended. */
+import { rmSync } from "node:fs"
 import { join } from "node:path"
 import { Effect, ExecutionStrategy, Option, Scope } from "effect"
 import { Role } from "../../core/role.ts"
 import type { Failure } from "../../core/tool.ts"
-import { readText, stat } from "../../layers/disk.ts"
+import { attempt, readText, stat } from "../../layers/disk.ts"
 import { EditorTerminal } from "../../layers/editor.ts"
-import { Processes, type Program, type Status, withLeftovers } from "../../layers/processes/processes.ts"
+import { type Child, Processes, type Program, type Status, withLeftovers } from "../../layers/processes/processes.ts"
+import { makeSpare } from "../../layers/processes/spare.ts"
 import { Sandbox } from "../../layers/sandbox/sandbox.ts"
 import { Scratch } from "../../layers/scratch.ts"
 import { Settings } from "../../layers/settings/settings.ts"
@@ -23,6 +25,11 @@ const UNATTENDED = {
   TERM: "dumb",
 }
 
+/** A command that is cut short, as when Peri dies, lacks its closing NUL and is not run. */
+const AWAIT_COMMAND = "IFS= read -rd '' PERI_COMMAND || exit; SECONDS=0; "
+/** Bash reads a pipe one byte at a time, so a long command is quicker as an argument. */
+const MAX_HANDED_CHARACTERS = 2000
+
 export interface Job {
   readonly callId: string
   readonly command: string
@@ -39,28 +46,53 @@ export const makeShell = Effect.gen(function* () {
   const sandbox = yield* Sandbox
   const editor = Option.getOrUndefined(yield* Effect.serviceOption(EditorTerminal))
   const leftovers = yield* Scope.fork(yield* Effect.scope, ExecutionStrategy.parallel)
+  const spare = yield* Scope.extend(makeSpare, leftovers)
+  const unattended = { ...variables, ...UNATTENDED }
   let folder = role.cwd
 
   /** The folder for the next command: the project's, if the last one was deleted. */
   const cwd = () => (stat(folder)?.isDirectory() ? folder : role.cwd)
 
-  const programFor = ({ command, confined }: Job, prelude: string): Effect.Effect<Program, Failure, Scope.Scope> => {
+  /** `command` is a word of bash, and `prelude` runs before it. */
+  const bash = (prelude: string, command: string): Program => {
     const sourced = Array.from(setup.prelude, (line) => `${line}; `).join("")
     // One stream keeps the order of stdout and stderr. `eval` keeps a syntax error from taking the prelude along.
-    const script = `exec 2>&1 </dev/null; ${prelude}${sourced}eval ${quote(command)}`
+    const script = `${prelude}exec 2>&1 </dev/null; ${sourced}eval ${command}`
     const PATH = [variables.PATH ?? "/usr/bin:/bin", ...setup.path].join(":")
-    const env = { ...variables, ...UNATTENDED, PATH, PWD: cwd() }
-    const program: Program = { command: "bash", args: ["--norc", "-c", script], cwd: cwd(), env, pipes: ["stdout"] }
+    const PWD = cwd()
+    const env = { ...unattended, PATH, PWD }
+    return { command: "bash", args: ["--norc", "-c", script], cwd: PWD, env, pipes: ["stdout"] }
+  }
+
+  const programFor = ({ command, confined }: Job, prelude: string): Effect.Effect<Program, Failure, Scope.Scope> => {
+    const program = bash(prelude, quote(command))
     return confined ? sandbox.confine(program, role.cwd) : Effect.succeed(program)
   }
 
-  const start = (program: Program, { write }: Job) =>
-    Effect.tap(processes.spawn(program), (child) => {
-      for (const stream of [child.stdout, child.stderr]) stream?.setEncoding("utf8").on("data", write)
-    })
+  const listen = (child: Child, { write }: Job) => {
+    for (const stream of [child.stdout, child.stderr]) stream?.setEncoding("utf8").on("data", write)
+  }
 
   const launch = (job: Job, prelude: string) =>
-    Effect.flatMap(programFor(job, prelude), (program) => start(program, job))
+    programFor(job, prelude).pipe(
+      Effect.flatMap(processes.spawn),
+      Effect.tap((child) => listen(child, job)),
+    )
+
+  /** Starting bash takes longer than most commands do, so the next one is started while this one runs. */
+  const handOver = (job: Job, prelude: string) =>
+    Effect.gen(function* () {
+      const program: Program = { ...bash(AWAIT_COMMAND + prelude, '"$PERI_COMMAND"'), pipes: ["stdin", "stdout"] }
+      const child = yield* spare.take(program)
+      listen(child, job)
+      child.stdin?.end(`${job.command}\0`)
+      yield* spare.prepare(program)
+      return child
+    })
+
+  /** Bash runs `BASH_ENV` as it starts, which must not be ahead of time. */
+  const canHandOver = ({ command, confined }: Job) =>
+    !confined && !variables.BASH_ENV && command.length <= MAX_HANDED_CHARACTERS && !command.includes("\0")
 
   return {
     cwd,
@@ -70,16 +102,24 @@ export const makeShell = Effect.gen(function* () {
       Effect.gen(function* () {
         folder = cwd()
         const record = join(yield* scratch.folder, `${role.agentId}.cwd`)
-        const prelude = `trap ${quote(`{ set +x; pwd -P >|${quote(record)}; } 2>&-`)} EXIT; `
+        const noteMove = `{ set +x; [[ . -ef ${quote(folder)} ]] || pwd -P >|${quote(record)}; } 2>&-`
+        const prelude = `trap ${quote(noteMove)} EXIT; `
         const status = yield* editor
           ? Effect.scoped(
               Effect.flatMap(programFor(job, prelude), (program) => editor.run(job.callId, program, job.write)),
             )
           : Scope.extend(
-              withLeftovers(launch(job, prelude), ({ finished }) => finished),
+              withLeftovers(
+                canHandOver(job) ? handOver(job, prelude) : launch(job, prelude),
+                ({ finished }) => finished,
+              ),
               leftovers,
             )
-        folder = (yield* Effect.orElseSucceed(readText(record), () => ""))?.slice(0, -1) || folder
+        const moved = yield* Effect.orElseSucceed(readText(record), () => undefined)
+        if (moved) {
+          folder = moved.slice(0, -1)
+          yield* Effect.ignore(attempt(record, () => rmSync(record)))
+        }
         return status
       }),
     background: (job: Job): Effect.Effect<Status, Failure, Scope.Scope> =>
