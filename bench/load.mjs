@@ -119,8 +119,8 @@ export const scale = async () => {
   const mcp = ["--mcp-config", JSON.stringify({ s: stdioServer() })]
   const figures = {}
   for (const [name, [place, step, expected]] of Object.entries({
-    glob100kFiles: [wide, call("Glob", { pattern: "**/x*" }), /xa/],
-    grep100kFiles: [wide, call("Grep", { pattern: "1" }), /xa/],
+    glob100kFiles: [wide, call("Glob", { pattern: "**/x*" }), /^\d+\/x/m],
+    grep100kFiles: [wide, call("Grep", { pattern: "1" }), /^\d+\/x/m],
     write100kFiles: [wide, call("Write", { file_path: "new", content: "" }), /Created/],
     read1GbFile: [heavy, call("Read", { file_path: "big.txt", offset: 30_000_000, limit: 1 }), /30000000→A line/],
     grep1GbFile: [heavy, call("Grep", { pattern: "line", output_mode: "content" }), /A line/],
