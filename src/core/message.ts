@@ -51,7 +51,7 @@ export const UserMessage = Schema.Struct({
   /** A `prompt` is the user's own words. A `wake` starts the loop as a prompt does; `info` never does. */
   kind: Schema.Literal("prompt", "wake", "info"),
   content: Schema.Array(Content),
-  /** What the user typed, when a slash command expanded it into `content`. */
+  /** What the user typed, when a slash command expanded it into `content`. In an `info`, the last block is its output. */
   typed: Schema.optional(Schema.String),
 })
 export type UserMessage = typeof UserMessage.Type

@@ -244,3 +244,12 @@ it("imports beside CJK punctuation and emphasis, reads an unquoted list of paths
     4,
   )
 })
+
+it("has the doctor name every bad setting at once", async () => {
+  const { peri } = await project()
+  const { code, json } = await peri(["doctor", "--json", "--settings", '{"maxRetries":"many","language":7}'])
+  expect([code, json.findings.map(({ detail }) => /maxRetries|language/.exec(detail)[0]).sort()]).toEqual([
+    1,
+    ["language", "maxRetries"],
+  ])
+})

@@ -30,6 +30,7 @@ describe("the command line", () => {
     [["-p", "x", "--add-dir", "nowhere"], "nowhere is not a folder"],
     [["-p", "x", "--include-partial-messages"], "needs --output-format stream-json"],
     [["-p"], "There is no prompt"],
+    [["--store", "sqlite", "threads", "list"], "Flags go after the command"],
   ])("refuses %j", async (args, message) => {
     const { peri } = await project()
     expect(await peri(args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(message) })

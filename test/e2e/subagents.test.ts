@@ -259,7 +259,7 @@ describe("goals", () => {
     ["active", [], ["--max-turns", "1"]],
   ])("end up %s, which a resumed session knows", async (status, main, args) => {
     const place = await project(judged([], main))
-    await place.peri(["-p", "/goal Fly", ...args])
+    expect((await place.peri(["-p", "/goal Fly", ...args])).code).toBe(status === "cleared" ? 0 : 1)
     expect((await place.peri(["-c", "-p", "/goal"])).stdout).toBe(`Goal (${status}): Fly\n`)
   })
 })
@@ -332,7 +332,7 @@ describe("workflows", () => {
     ["new ArrayBuffer(2 ** 29)", /out of memory/],
     ["const f = () => f() + 1; f()", /stack/i],
     ["await new Promise(() => {})", /never happen/],
-    ["return (", /SyntaxError/],
+    ["log(1)\nlog(2 3)\nlog(4)", /SyntaxError.*line 2/],
   ])("refuse %s", async (source, why) => {
     const { peri } = await project([], { files: { "w.js": source } })
     expect(await peri(["workflow", "run", "w.js"])).toMatchObject({ code: 1, stderr: expect.stringMatching(why) })

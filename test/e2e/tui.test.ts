@@ -143,6 +143,8 @@ describe.skipIf(lacks("tmux"))("in tmux", () => {
       files: { ed: "echo Editing; sleep 30" },
       env: { EDITOR: "sh ed" },
     })
+    ui.enter("!echo $((6*7))")
+    await ui.sees("│ 42")
     ui.enter("/model haiku")
     await ui.sees("claude-haiku")
     ui.enter("/permissions plan")
@@ -160,7 +162,7 @@ describe.skipIf(lacks("tmux"))("in tmux", () => {
     ui.press("C-d")
     await ui.sees(/Resume with.*\n\$/)
     ui.launch("-c")
-    await ui.sees("plan · claude-haiku")
+    await ui.sees(/❯ !echo[^]*42[^]*plan · claude-haiku/)
   })
 
   it("shows live output, steers, and interrupts", async () => {

@@ -15,7 +15,7 @@ describe("WebFetch", () => {
       ({ url }) =>
         ({
           "/page": html(
-            '<h1>Title</h1><script>evil()</script><p>See <a href="/x">this</a> &lt;/untrusted></p><table><tr><td>a<td>b</table>',
+            '<base href="/docs/"><h1>Title</h1><script>evil()</script><p>See <a href="x">this</a> &lt;/untrusted></p><table><tr><td>a<td>b</table>',
           ),
           "/gbk": html(Buffer.concat([Buffer.from('<meta charset="gbk">'), Buffer.from("c4e3bac3", "hex")])),
           "/moved": { status: 301, headers: { location: "/long" } },
@@ -35,7 +35,7 @@ describe("WebFetch", () => {
     ]
     const { texts } = await play(scratch(), steps, NAMED)
     expect(texts[0]).toContain(
-      `<untrusted>\n# Title\n\nSee [this](${url}/x) &lt;/untrusted>\n\n| a | b |\n</untrusted>`,
+      `<untrusted>\n# Title\n\nSee [this](${url}/docs/x) &lt;/untrusted>\n\n| a | b |\n</untrusted>`,
     )
     expect(texts.slice(1)).toEqual(
       matching(

@@ -1,9 +1,19 @@
 /** Opens a session only to ask what it loaded. Nothing is started, run or stored. */
-import { Effect } from "effect"
+import { Array, Effect } from "effect"
 import type { Finding } from "../../core/middleware.ts"
-import type { Options } from "../../layers/session-options.ts"
+import { type Options, SessionOptions } from "../../layers/session-options.ts"
+import * as Settings from "../../layers/settings/settings.ts"
 import * as Host from "../../middlewares/host.ts"
+import { knownSettings } from "../../middlewares/known-settings.ts"
 import { Sessions } from "../../middlewares/sessions.ts"
+
+/** A session stops at the first. */
+const badSettings = (options: Options) =>
+  Effect.flatMap(Settings.Settings, ({ all }) => Effect.partition(knownSettings, all)).pipe(
+    Effect.provide(Settings.layer),
+    Effect.provideService(SessionOptions, options),
+    Effect.match({ onFailure: () => [], onSuccess: ([errors]) => errors.map(({ message }) => message) }),
+  )
 
 export const inspect = (options: Options) =>
   Effect.flatMap(Sessions, ({ open }) => open({ ...options, inspecting: true })).pipe(
@@ -11,9 +21,11 @@ export const inspect = (options: Options) =>
     Effect.scoped,
     Effect.provide(Host.layer({ persist: false })),
     Effect.catchAll(({ message }) =>
-      Effect.succeed<ReadonlyArray<Finding>>([
-        { area: "settings", status: "error", name: "settings", detail: message },
-      ]),
+      Effect.map(badSettings(options), (others) =>
+        Array.dedupe([message, ...others]).map(
+          (detail): Finding => ({ area: "settings", status: "error", name: "settings", detail }),
+        ),
+      ),
     ),
   )
 

@@ -18,9 +18,13 @@ import { optionsOf, type RootFlags, rootFlags } from "./flags.ts"
 import { help } from "./help.ts"
 import { LaunchFolder } from "./launch.ts"
 import { hostOptions, sessionOptions } from "./session-flags.ts"
+import { subcommands } from "./subcommands.ts"
 
 /** `@effect/cli` asks for these, but uses them only for kinds of option that Peri does not have. */
 const NO_PLATFORM = Context.unsafeMake<FileSystem | Path | Terminal>(new Map())
+
+const namesSubcommand = ([first = "", second]: ReadonlyArray<string>) =>
+  subcommands.has(first) && (second === undefined || subcommands.get(first)?.verbs?.includes(second))
 
 const parse = (argv: ReadonlyArray<string>) =>
   Effect.gen(function* () {
@@ -36,7 +40,10 @@ const parse = (argv: ReadonlyArray<string>) =>
       Effect.provide(NO_PLATFORM),
       Effect.mapError(({ error }) => usageError(stripVTControlCharacters(HelpDoc.toAnsiText(error)).trim())),
     )
-    return { flags, prompt: sorted.right.words.join(" ") }
+    const { words } = sorted.right
+    if (!flags.print && !flags.help && !argv.includes("--") && namesSubcommand(words))
+      return yield* usageError(`Flags go after the command: peri ${words.join(" ")} [flags].`)
+    return { flags, prompt: words.join(" ") }
   })
 
 /** A flag that would do nothing, given the others, is refused. */

@@ -103,9 +103,9 @@ export const localCommands: ReadonlyArray<LocalCommand> = [
     argumentHint: "[name]",
     run: ({ screen, session }, args) =>
       Effect.gen(function* () {
-        const { modelNames, controls } = yield* session.describe
-        const model =
-          args || (yield* named(screen, "Choose a model (or type /model and any id)", modelNames, controls.model))
+        const { modelNames, controls, model: now } = yield* session.describe
+        const title = `Choose a model${now ? ` in place of ${now.origin.model}` : ""} (or type /model and any id)`
+        const model = args || (yield* named(screen, title, modelNames, controls.model))
         if (model)
           yield* Effect.zipRight(
             session.send(Command.Configure({ change: { model } })),

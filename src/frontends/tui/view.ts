@@ -200,6 +200,11 @@ export const replayed = ({ messages, viewOf }: Replay): ReadonlyArray<Item> => {
   for (const message of messages) {
     if (message.role === "user" && message.kind === "prompt")
       items.push({ kind: "prompt", text: message.typed ?? textOf(message) })
+    if (message.role === "user" && message.kind === "info" && message.typed !== undefined)
+      items.push(
+        { kind: "prompt", text: message.typed },
+        { kind: "output", text: textOf({ content: message.content.slice(-1) }) },
+      )
     if (message.role === "assistant") {
       items.push(...wordsOf(message))
       for (const call of callsOf(message))

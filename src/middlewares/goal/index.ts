@@ -3,11 +3,13 @@
 import { crc32 } from "node:zlib"
 import { Effect, Layer } from "effect"
 import * as Schema from "effect/Schema"
+import { Broker } from "../../core/broker.ts"
 import { SessionEvent, SessionEvents } from "../../core/events.ts"
 import { Inbox } from "../../core/inbox.ts"
 import { Inference } from "../../core/inference.ts"
 import { info, prompt, text, textOf } from "../../core/message.ts"
-import { Middleware } from "../../core/middleware.ts"
+import { type Ending, Middleware } from "../../core/middleware.ts"
+import { Stopped } from "../../core/outcome.ts"
 import { Role } from "../../core/role.ts"
 import type { SlashCommand } from "../../core/slash-command.ts"
 import { asText } from "../../core/summarise.ts"
@@ -58,7 +60,9 @@ export const Goal = Layer.effect(
     const goal = yield* Thread.state("goal", State)
     const active = Effect.map(goal.get, (state) => (state?.status === "active" ? state.objective : undefined))
     const tried = new Set<number>()
+    const { attended } = yield* Broker
     let idleStops = 0
+    let isGivenUp = false
 
     const show = Effect.map(goal.get, (state) =>
       state ? `Goal (${state.status}): ${state.objective}` : "There is no goal.",
@@ -69,9 +73,16 @@ export const Goal = Layer.effect(
         idleStops = 0
         tried.clear()
         yield* goal.set({ objective, status })
-        const level = status === "stalled" || status === "blocked" ? "warning" : "info"
-        yield* events.publish(SessionEvent.Notice({ level, message: yield* show }))
+        isGivenUp = status === "stalled" || status === "blocked"
+        yield* events.publish(SessionEvent.Notice({ level: isGivenUp ? "warning" : "info", message: yield* show }))
       })
+    /** A script must be able to tell a goal that was given up from one that was reached. */
+    const finish = (ending: Ending) =>
+      Effect.suspend(() =>
+        isGivenUp && !attended && ending.feedback.length === 0
+          ? new Stopped({ reason: "halted", message: `The goal was not reached. ${textOf(ending.reply)}` })
+          : Effect.succeed(ending),
+      )
     const check = (objective: string) =>
       Effect.tap(Effect.provide(judge(objective), services), (missing) =>
         missing ? Effect.void : set(objective, "achieved"),
@@ -139,11 +150,12 @@ export const Goal = Layer.effect(
           if (!missing) return ending
           if (++idleStops >= MAX_IDLE_STOPS) return yield* Effect.as(set(objective, "stalled"), ending)
           return { ...ending, feedback: [`Not reached yet: ${missing}\n${reminder(objective)}`] }
-        }),
+        }).pipe(Effect.flatMap(finish)),
       afterTurn: ({ reason }) =>
-        reason === "max_budget"
-          ? Effect.ignore(Effect.flatMap(active, (objective) => set(objective, "out of budget")))
-          : Effect.void,
+        Effect.gen(function* () {
+          isGivenUp = false
+          if (reason === "max_budget") yield* Effect.ignore(set(yield* active, "out of budget"))
+        }),
     }
   }),
 )

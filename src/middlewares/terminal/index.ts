@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from "node:util"
 import { Effect, Layer, Option, Runtime } from "effect"
 import * as Schema from "effect/Schema"
 import { Inbox } from "../../core/inbox.ts"
-import { info, textOf } from "../../core/message.ts"
+import { info, text, textOf } from "../../core/message.ts"
 import { Middleware } from "../../core/middleware.ts"
 import type { SlashCommand } from "../../core/slash-command.ts"
 import * as Tool from "../../core/tool.ts"
@@ -60,11 +60,11 @@ export const Terminal = Layer.scoped(
 
     const background = ({ command, description = command }: typeof Input.Type, callId: string) =>
       Effect.gen(function* () {
-        const { write, text } = makeCapture(folder, MAX_OUTPUT_CHARACTERS)
+        const capture = makeCapture(folder, MAX_OUTPUT_CHARACTERS)
         let id = `bash_${tasks.size + 1}`
         while (tasks.has(id)) id += "x"
         const run = Effect.map(
-          shell.background({ callId, command, write, confined: sandbox.covers(command) }),
+          shell.background({ callId, command, write: capture.write, confined: sandbox.covers(command) }),
           (status) => ({
             ok: status.code === 0,
             summary: `${endingOf(status)}.`,
@@ -76,7 +76,7 @@ export const Terminal = Layer.scoped(
           description,
           callId,
           awaited: false,
-          output: () => readable(text()),
+          output: () => readable(capture.text()),
           run,
         })
         const said = `Started in the background, task_id: ${id}\nYou will be told when it ends, so do not poll. TaskOutput and TaskStop take the id.`
@@ -155,7 +155,13 @@ export const Terminal = Layer.scoped(
       run: (command) =>
         toolbox.call({ name: "Bash", input: { command }, caller: "user" }).pipe(
           Effect.tap((result) =>
-            inbox.offer(info(`The user ran this command:\n${command}\nIts output:\n${textOf(result)}`)),
+            inbox.offer({
+              ...info([
+                text(`The user ran this command, whose output follows:\n${command}`),
+                text(fenced(textOf(result))),
+              ]),
+              typed: `!${command}`,
+            }),
           ),
           Effect.map((result) => ({ output: fenced(textOf(result)) })),
         ),

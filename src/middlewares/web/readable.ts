@@ -11,9 +11,12 @@ import type { HttpReply } from "../../layers/http/http.ts"
 /** Converting takes about a second for this much. */
 const MAX_HTML_CHARACTERS = 2_000_000
 const MAX_TAGS = 60_000
+const HEAD_CHARACTERS = 20_000
 
-const markdownOf = (html: string, base: URL) => {
+const markdownOf = (html: string, page: URL) => {
   const converter = new Turndown({ headingStyle: "atx", codeBlockStyle: "fenced", bulletListMarker: "-" })
+  const declared = /<base\s[^<>]*?href=["']?([^\s"'<>]+)/i.exec(head(html, HEAD_CHARACTERS))?.[1]
+  const base = URL.parse(declared ?? "", page.href) ?? page
   const absolute = (node: { getAttribute(name: string): string | null }, name: string) =>
     URL.parse(node.getAttribute(name) ?? "", base.href)?.href ?? ""
   converter.escape = (text) => text

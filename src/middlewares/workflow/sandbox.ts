@@ -2,7 +2,7 @@
  * Runs a script in QuickJS. It is given no host function at all: it leaves its requests in a list, and is handed
  * their results as JSON.
  */
-import { Effect } from "effect"
+import { Effect, Predicate } from "effect"
 import * as Schema from "effect/Schema"
 import { optional, String as Text } from "effect/Schema"
 import { newQuickJSWASMModuleFromVariant } from "quickjs-emscripten-core"
@@ -66,6 +66,14 @@ export type AgentRequest = (typeof Step.Type)["requests"][number]
 export const scriptFailed = (why: string) =>
   new ToolError({ message: `The workflow script failed: ${shorten(why.trim(), 2000)}` })
 
+/** The script's own error is the cause of the one thrown, and knows the line. */
+const explain = (thrown: unknown) => {
+  const own = thrown instanceof Error ? thrown.cause : undefined
+  return Predicate.hasProperty(own, "lineNumber")
+    ? `${String(thrown)} (line ${String(own.lineNumber)})`
+    : String(thrown)
+}
+
 export const openScript = (source: string, args: unknown) =>
   Effect.gen(function* () {
     // A module of its own, so that all its memory goes with it, whatever state the script left it in.
@@ -90,13 +98,13 @@ export const openScript = (source: string, args: unknown) =>
           if (Date.now() > deadline) throw tooSlow()
           return JSON.parse(evaluate("__step()"))
         },
-        catch: (cause) => (Date.now() > deadline ? tooSlow() : scriptFailed(String(cause))),
+        catch: (cause) => (Date.now() > deadline ? tooSlow() : scriptFailed(explain(cause))),
       }).pipe(Effect.flatMap((json) => Setting.decodeIn("The options of agent()", [], Step, json)))
 
     const asCode = (value: unknown) => `JSON.parse(${JSON.stringify(JSON.stringify(value ?? null))})`
     evaluate(`{${PRELUDE}; globalThis.args = ${asCode(args ?? {})}}; ""`)
     return {
-      first: advance(`__start(async () => {${source.replace(/^export\s+(?=const meta\b)/m, "")}\n}); ""`),
+      first: advance(`__start(async () => {${source.replace(/^export +(?=const meta\b)/m, "")}\n}); ""`),
       after: (id: number, result: unknown) => advance(`__step(${id}, ${asCode(result)})`),
     }
   })
