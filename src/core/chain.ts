@@ -69,7 +69,11 @@ export const build = <E, R>(
   slots: ReadonlyArray<Slot<E, R>>,
   disabled: ReadonlySet<string> = new Set(),
 ): Effect.Effect<Hooks, E, R | Scope.Scope> =>
-  Effect.forEach(
-    slots.filter(({ name }) => !disabled.has(name)),
-    ({ layer }) => Effect.map(Layer.build(layer), Context.get(Middleware)),
-  ).pipe(Effect.map(compose))
+  Effect.gen(function* () {
+    const [scope, memoMap] = [yield* Effect.scope, yield* Layer.makeMemoMap]
+    const built = yield* Effect.forEach(
+      slots.filter(({ name }) => !disabled.has(name)),
+      ({ layer }) => Layer.buildWithMemoMap(layer, memoMap, scope),
+    )
+    return compose(built.map(Context.get(Middleware)))
+  })
