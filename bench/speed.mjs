@@ -8,7 +8,7 @@ export const start = async () => {
   const place = workspace()
   const bare = `require("http").request(process.env.ANTHROPIC_BASE_URL + "/v1/messages", { method: "POST" }, (r) => r.resume()).end('{"max_tokens":1,"messages":[{"role":"user","content":"Go."}]}')`
   const figure = await compare(
-    15,
+    21,
     () => peri(place, TASK),
     () => run(place, ["-e", bare]),
   )
@@ -40,7 +40,7 @@ export const skills = async () => {
     workspace(),
     workspace(Object.fromEntries(Array.from({ length: 500 }, (_, n) => [`.claude/skills/s${n}/SKILL.md`, skill]))),
   ]
-  const [none, many] = (await compare(15, ...places.map((place) => () => peri(place, [...TASK, "--trust"]))))("firstMs")
+  const [none, many] = (await compare(21, ...places.map((place) => () => peri(place, [...TASK, "--trust"]))))("firstMs")
   return { addedBy500SkillsMs: many - none }
 }
 
@@ -52,8 +52,8 @@ export const threads = async () => {
     [many, 10_000, 2],
   ])
     await seedThreads(place, count, length)
-  const resumed = (await compare(9, ...[small, long].map((place) => () => peri(place, ["-c", ...TASK]))))("firstMs")
-  const listed = (await compare(9, ...[small, many].map((place) => () => peri(place, ["threads", "list"]))))("wallMs")
+  const resumed = (await compare(21, ...[small, long].map((place) => () => peri(place, ["-c", ...TASK]))))("firstMs")
+  const listed = (await compare(21, ...[small, many].map((place) => () => peri(place, ["threads", "list"]))))("wallMs")
   return {
     resumeMs: resumed[0],
     addedBy10000MessagesMs: resumed[1] - resumed[0],

@@ -43,7 +43,7 @@ export const tui = async () => {
     await closed
     return { frameMs: printed - begun }
   }
-  const figure = await compare(9, own, bare)
+  const figure = await compare(21, own, bare)
 
   await seedThreads(place, 1, 5000)
   const ui = open(place, `${BIN} -c`)

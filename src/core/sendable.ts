@@ -65,7 +65,11 @@ export const makeSendable = (): typeof sendable => {
 const isBlank = (block: AssistantMessage["content"][number] | Content) =>
   block.type === "text" ? !/\S/.test(block.text) : block.type === "image" && block.data === ""
 
+/** Most messages are, and need no copy. */
+const isFull = ({ content }: Message) => content.length > 0 && !content.some(isBlank)
+
 const userTurn = (message: UserMessage): ReadonlyArray<UserMessage> => {
+  if (message.kind === "prompt" && isFull(message)) return [message]
   const content = message.content.filter((block) => !isBlank(block))
   if (content.length === 0) return []
   return [{ ...message, content: message.kind === "prompt" ? content : content.map(asReminder) }]
@@ -98,6 +102,7 @@ const step = (
 ): ReadonlyArray<Message> => {
   const own = stored.origin.provider === target.provider && stored.origin.model === target.model
   const reply = own ? stored : portable(stored)
+  if (isFull(reply) && reply.content.every(({ type }) => type === "text")) return [reply]
   const answers: Array<ToolMessage> = []
   const content = reply.content
     .filter((block) => !isBlank(block))

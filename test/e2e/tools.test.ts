@@ -164,12 +164,14 @@ describe("the shell", () => {
       bash(`cat <<'END'\n${text}\nEND\ncat; env | grep -c PERI_COMMAND; true`),
       bash(`${sibling}; cd ..; mv sub gone; mkdir sub; touch sub/new; cd sub`),
       bash("ls"),
-      bash(`kill $(${sibling})`),
+      // It dies only after it has been given the next command.
+      bash(`next=$(${sibling}); kill -STOP $next; (sleep 0.5; kill -KILL $next) >&- 2>&- &`),
+      bash("echo alive"),
       bash(sibling),
     ])
     expect(failed).not.toContain(true)
-    expect([texts[1], texts[3]]).toEqual([`${text}\n0`, "new"])
-    expect(() => process.kill(Number(texts[5]), 0)).toThrow("ESRCH")
+    expect([texts[1], texts[3], texts[5]]).toEqual([`${text}\n0`, "new", "alive"])
+    expect(() => process.kill(Number(texts[6]), 0)).toThrow("ESRCH")
   })
 
   it("runs BASH_ENV with each command, and never ahead of it", async () => {

@@ -25,8 +25,8 @@ const UNATTENDED = {
   TERM: "dumb",
 }
 
-/** A command that is cut short, as when Peri dies, lacks its closing NUL and is not run. */
-const AWAIT_COMMAND = "IFS= read -rd '' PERI_COMMAND || exit; SECONDS=0; "
+/** A command that is cut short, as when Peri dies, lacks its closing NUL and is not run. The dot says that it came. */
+const AWAIT_COMMAND = "IFS= builtin read -rd '' PERI_COMMAND || exit; builtin printf .; SECONDS=0; "
 /** Bash reads a pipe one byte at a time, so a long command is quicker as an argument. */
 const MAX_HANDED_CHARACTERS = 2000
 
@@ -69,25 +69,40 @@ export const makeShell = Effect.gen(function* () {
     return confined ? sandbox.confine(program, role.cwd) : Effect.succeed(program)
   }
 
-  const listen = (child: Child, { write }: Job) => {
+  const listen = (child: Child, write: Job["write"]) => {
     for (const stream of [child.stdout, child.stderr]) stream?.setEncoding("utf8").on("data", write)
   }
 
   const launch = (job: Job, prelude: string) =>
     programFor(job, prelude).pipe(
       Effect.flatMap(processes.spawn),
-      Effect.tap((child) => listen(child, job)),
+      Effect.tap((child) => listen(child, job.write)),
+    )
+
+  const toEnd = (start: Effect.Effect<Child, Failure, Scope.Scope>) =>
+    Scope.extend(
+      withLeftovers(start, ({ finished }) => finished),
+      leftovers,
     )
 
   /** Starting bash takes longer than most commands do, so the next one is started while this one runs. */
   const handOver = (job: Job, prelude: string) =>
     Effect.gen(function* () {
       const program: Program = { ...bash(AWAIT_COMMAND + prelude, '"$PERI_COMMAND"'), pipes: ["stdin", "stdout"] }
-      const child = yield* spare.take(program)
-      listen(child, job)
-      child.stdin?.end(`${job.command}\0`)
-      yield* spare.prepare(program)
-      return child
+      let wasTaken = false
+      const write = (output: string) => {
+        job.write(wasTaken ? output : output.slice(1))
+        wasTaken = true
+      }
+      const status = yield* toEnd(
+        Effect.tap(spare.take(program), (child) => {
+          listen(child, write)
+          child.stdin?.end(`${job.command}\0`)
+          return spare.prepare(program)
+        }),
+      )
+      // Something may have killed the shell as it waited.
+      return wasTaken ? status : yield* toEnd(launch(job, prelude))
     })
 
   /** Bash runs `BASH_ENV` as it starts, which must not be ahead of time. */
@@ -108,13 +123,9 @@ export const makeShell = Effect.gen(function* () {
           ? Effect.scoped(
               Effect.flatMap(programFor(job, prelude), (program) => editor.run(job.callId, program, job.write)),
             )
-          : Scope.extend(
-              withLeftovers(
-                canHandOver(job) ? handOver(job, prelude) : launch(job, prelude),
-                ({ finished }) => finished,
-              ),
-              leftovers,
-            )
+          : canHandOver(job)
+            ? handOver(job, prelude)
+            : toEnd(launch(job, prelude))
         const moved = yield* Effect.orElseSucceed(readText(record), () => undefined)
         if (moved) {
           folder = moved.slice(0, -1)
