@@ -39,21 +39,23 @@ const writeCache = (folder: string) => {
 }
 
 let setFlags: ((flags: string) => void) | undefined
-const holdYoungHeap = (holds: boolean) => setFlags?.(`--semi-space-growth-factor=${holds ? 1 : 2}`)
+const HELD_HEAP = "--semi-space-growth-factor=1 --heap-growing-percent=50"
+const USUAL_HEAP = "--semi-space-growth-factor=2 --heap-growing-percent=0"
 
 /** V8 refuses a cache that was made under other flags, Node's own caches included. */
 const withUsualFlags = <A>(step: () => A): A => {
-  holdYoungHeap(false)
+  setFlags?.(USUAL_HEAP)
   const result = step()
-  holdYoungHeap(true)
+  setFlags?.(HELD_HEAP)
   return result
 }
 
-// Left alone, V8 grows its young generation to 32 MB in any long run. It is held at the size that start-up gave it.
+// Left alone, V8 grows its young generation to 32 MB in any long run, and lets the old one reach four times what is
+// live before it collects. The first is held at the size that start-up gave it, and the second to half as much again.
 setImmediate(() =>
   setTimeout(() => {
     setFlags = require("node:v8").setFlagsFromString
-    holdYoungHeap(true)
+    setFlags?.(HELD_HEAP)
   }, 20).unref(),
 )
 
