@@ -1,6 +1,6 @@
 // Runs the new build once against a scripted model, so that even a user's first start has a code cache.
 import { execFile } from "node:child_process"
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs"
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join, resolve } from "node:path"
 import { promisify } from "node:util"
@@ -9,6 +9,9 @@ import { startModel } from "../test/support/model/index.mjs"
 export const warmCache = async (bin) => {
   const folder = mkdtempSync(join(tmpdir(), "peri-build-"))
   writeFileSync(join(folder, "note.txt"), "one\n")
+  writeFileSync(join(folder, "CLAUDE.md"), "Be brief.\n")
+  mkdirSync(join(folder, ".claude/skills/tidy"), { recursive: true })
+  writeFileSync(join(folder, ".claude/skills/tidy/SKILL.md"), "---\nname: tidy\ndescription: Tidies\n---\nTidy up.\n")
   const model = await startModel([
     { text: "Looking.", calls: [{ name: "Read", input: { file_path: "note.txt" } }] },
     { calls: [{ name: "Bash", input: { command: "cat note.txt" } }] },

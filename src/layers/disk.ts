@@ -52,6 +52,8 @@ export const stat = (path: string): Stats | undefined => {
 
 export const MAX_SMALL_FILE_BYTES = 4 * 1024 * 1024
 
+const utf8 = new TextDecoder()
+
 /** UTF-8 text without its BOM; absent if there is no such file. */
 export const readText = (path: string, maxBytes = MAX_SMALL_FILE_BYTES): Effect.Effect<string | undefined, FileError> =>
   attempt(path, () => {
@@ -59,7 +61,7 @@ export const readText = (path: string, maxBytes = MAX_SMALL_FILE_BYTES): Effect.
     if (!stats) return undefined
     if (!stats.isFile()) throw new Error("it is not a regular file")
     if (stats.size > maxBytes) throw new Error(`it is larger than the limit of ${maxBytes / 1024 / 1024} MiB`)
-    const text = new TextDecoder().decode(readFileSync(path))
+    const text = utf8.decode(readFileSync(path))
     if (text.includes("\0")) throw new Error("it is not UTF-8 text (UTF-16, perhaps); save it as UTF-8")
     return text
   }).pipe(

@@ -42,18 +42,24 @@ const piecesOf = (header: string, known: ReadonlyArray<string>): ReadonlyArray<P
   return pieces
 }
 
-const valueOf = ({ key, lines, unruly }: Piece): Effect.Effect<unknown> => {
+const NEEDS_YAML = Symbol()
+
+const plainValue = ({ key, lines, unruly }: Piece): string | undefined | typeof NEEDS_YAML => {
   const raw = lines.join("\n").trim()
   const first = lines[0] ?? ""
   const isProse = PROSE.test(key)
   const quoted = /^"([^"\\\n]*)"$|^'([^'\n]*)'$/.exec(raw)
-  if (quoted || raw === "") return Effect.succeed(quoted?.[1] ?? quoted?.[2])
+  if (quoted || raw === "") return quoted?.[1] ?? quoted?.[2]
   if (isProse && !/^(?:["']|[|>][-+\d]*\s*(?:#.*)?$)/.test(first || raw)) {
     const text = unruly ? raw : raw.replace(/\n[ \t]+/g, " ")
-    return Effect.succeed(key === "name" ? text.replace(/\s#.*/, "") : text.replaceAll("\\n", "\n"))
+    return key === "name" ? text.replace(/\s#.*/, "") : text.replaceAll("\\n", "\n")
   }
-  if (!/^[-"'[{|>&]|\n/.test(raw) && first !== "") return Effect.succeed(raw.replace(/\s#.*/, "").trim())
-  return Effect.promise(async () => {
+  return !/^[-"'[{|>&]|\n/.test(raw) && first !== "" ? raw.replace(/\s#.*/, "").trim() : NEEDS_YAML
+}
+
+const yamlValue = ({ lines }: Piece): Effect.Effect<unknown> =>
+  Effect.promise(async () => {
+    const raw = lines.join("\n").trim()
     const { parse } = await import("yaml")
     try {
       const source = `key: ${lines.join("\n").replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length))}`
@@ -63,7 +69,6 @@ const valueOf = ({ key, lines, unruly }: Piece): Effect.Effect<unknown> => {
       return raw
     }
   })
-}
 
 /** It cannot fail: what makes no sense as YAML is kept as text. */
 export const parseDocument = (source: string, known: ReadonlyArray<string>): Effect.Effect<Document> =>
@@ -73,7 +78,10 @@ export const parseDocument = (source: string, known: ReadonlyArray<string>): Eff
     if (match?.index !== 0) return { fields: {}, keys: [], body: text }
     const pieces = piecesOf(match[1] ?? "", known)
     const fields: Record<string, unknown> = {}
-    for (const piece of pieces) if (known.includes(piece.key)) fields[piece.key] = yield* valueOf(piece)
+    for (const piece of pieces.filter(({ key }) => known.includes(key))) {
+      const plain = plainValue(piece)
+      fields[piece.key] = plain === NEEDS_YAML ? yield* yamlValue(piece) : plain
+    }
     return { fields, keys: pieces.map(({ key }) => key), body: text.slice(match[0].length) }
   })
 

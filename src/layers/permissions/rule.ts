@@ -41,6 +41,7 @@ export const parseRule = (text: string, base = "/", from = ""): Rule | undefined
 
 /** Rules are separated by commas or spaces, except inside parentheses. */
 export const splitRules = (text: string): ReadonlyArray<string> => {
+  if (!text.includes("(")) return text.split(/[\s,]+/).filter(Boolean)
   const rules = [""]
   let depth = 0
   for (const character of text) {
