@@ -63,7 +63,7 @@ const mainJob = async (program, node, more = []) => {
     { files: { "a.txt": "wrong", "w.js": "return 6 * 7" } },
   )
   mkdirSync(join(place.root, "bin"))
-  for (const name of ["bash", "cat", "git", "bwrap", "socat", "sh", "env", "true"])
+  for (const name of ["bash", "cat", "git", "bwrap", "socat", "sh", "env", "true", "which"])
     symlinkSync(
       execFileSync("bash", ["-c", `type -P ${name}`], { encoding: "utf8" }).trim(),
       join(place.root, "bin", name),
