@@ -174,6 +174,18 @@ it("shrinks a large image, and swaps refused ones for a note (fault 19)", async 
   expect([stdout, requests[3].text]).toEqual(["Done.\n", expect.stringContaining("An image was removed")])
 })
 
+it("sends a repaired history whole, when what changed lies between two prompts", async () => {
+  const { place, requests } = await run([
+    { thinking: "Pondering.", ...glob },
+    { text: "Done." },
+    glob,
+    refusal(400, "Invalid `signature` in `thinking` block"),
+    { text: "Again." },
+  ])
+  await place.peri(["-c", "-p", "See @a.txt"])
+  expect(requests.slice(3).map(({ raw }) => raw.includes("Pondering."))).toEqual([true, false])
+})
+
 it("goes through a proxy, but never for this machine, and names the cause of a failure (fault 20)", async () => {
   const proxy = await serve(() => ({ status: 403, body: { error: { message: "The proxy saw it" } } }))
   const proxied = await run([], { env: { ANTHROPIC_BASE_URL: "http://model.invalid", HTTP_PROXY: proxy.url } })

@@ -46,10 +46,9 @@ const toMessage = (group: ReadonlyArray<Message>, marked: boolean): Api.MessageP
   return { role: group[0]?.role === "assistant" ? "assistant" : "user", content }
 }
 
-/** The start of a conversation that has been encoded, and will not change. */
+/** The start of a conversation that has been encoded. A repair or a compaction may replace any message of it. */
 interface Settled {
-  readonly count: number
-  readonly last: Message | undefined
+  readonly messages: ReadonlyArray<Message>
   readonly pieces: ReadonlyArray<Buffer>
 }
 
@@ -75,9 +74,10 @@ const encodeMessages = (history: ReadonlyArray<Message>, cached: boolean, known:
   let count = Math.max(0, lastReply - 1)
   while (sharesWithNext(count - 1)) count--
   const earlier = history[0] && known.get(history[0])
-  const from = earlier && earlier.count <= count && history[earlier.count - 1] === earlier.last ? earlier : undefined
-  const pieces = [...(from?.pieces ?? []), ...encode(from?.count ?? 0, count)]
-  if (history[0]) known.set(history[0], { count, last: history[count - 1], pieces })
+  const messages = history.slice(0, count)
+  const from = earlier?.messages.every((message, at) => message === messages[at]) ? earlier : undefined
+  const pieces = [...(from?.pieces ?? []), ...encode(from?.messages.length ?? 0, count)]
+  if (history[0]) known.set(history[0], { messages, pieces })
   return [...pieces, ...encode(count, history.length)]
 }
 
