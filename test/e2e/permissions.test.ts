@@ -210,6 +210,13 @@ describe("everyday commands", () => {
     ])
   })
 
+  it("do not reach a denied file in node_modules, or by a name computed for git", async () => {
+    const files = { "node_modules/x/.env": "TOKEN" }
+    const commands = ["grep -r TOKEN .", 'git diff --no-index /dev/null "$(echo node_modules/x/.env)"']
+    const rules = ["--allowedTools", "Bash(git diff:*)", "--disallowedTools", "Read(.env)"]
+    expect(await failures(files, commands, rules)).toEqual([true, true])
+  })
+
   it("run in plan mode if they only read", async () => {
     const commands = ["git -C . log", "sort a | uniq -c", "date +%F", "command -v node", "uniq a b", "date -s now"]
     expect(await failures({ a: "" }, commands, ["--permission-mode", "plan"])).toEqual([

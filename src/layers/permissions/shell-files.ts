@@ -50,7 +50,7 @@ export const operandsOf = (words: ReadonlyArray<Word>): ReadonlyArray<Word> =>
     ]
   })
 
-/** The first of the project's own paths below a folder that satisfies `wanted`, or `unknown` if there are too many. */
+/** The first path below a folder that satisfies `wanted`, or `unknown` if there are too many to look at. */
 export const findBelow = (folder: string, wanted: (path: string) => boolean): string | undefined => {
   const pending = stat(folder)?.isDirectory() ? [folder] : []
   let seen = 0
@@ -59,7 +59,7 @@ export const findBelow = (folder: string, wanted: (path: string) => boolean): st
       const path = join(current, entry.name)
       if (wanted(path)) return path
       if (++seen > MAX_TREE) return "unknown"
-      if (entry.isDirectory() && !/^(?:\.git|node_modules)$/.test(entry.name)) pending.push(path)
+      if (entry.isDirectory() && entry.name !== ".git") pending.push(path)
     }
   }
   return undefined

@@ -41,6 +41,9 @@ const candidates = (words: Words): ReadonlyArray<Words> => {
 const isNamed = ({ kind, value, text }: Word) =>
   kind === "plain" || value === "[" || /^"\$\{?\w+\}?\/[\w./+-]+"$/.test(text)
 
+/** What is computed for it is a message. */
+const isCommit = (words: Words) => Programs.programOf(words) === "git" && words[1]?.value === "commit"
+
 /** Code given to `bash -c` or `eval` is checked as if it stood in the script. */
 const withNested = (script: string, depth = 0): ReadonlyArray<Step> =>
   stepsOf(script).flatMap((step): ReadonlyArray<Step> => {
@@ -155,8 +158,7 @@ export const judgeScript = (situation: Situation, script: string, cwd: string, b
         use === "write" || stat(path) ? fileObjection(situation, path, isTarget(path)) : undefined,
       ),
       ...trees.map(hiddenBelow),
-      // What is computed for git is a message or a revision.
-      guardsFiles && !waived && found.includes(undefined) && Programs.programOf(words) !== "git"
+      guardsFiles && !waived && found.includes(undefined) && !isCommit(words)
         ? insist("It is unclear which files it reads, and some are denied.")
         : undefined,
     ]
