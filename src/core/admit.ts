@@ -6,8 +6,7 @@ import { textOf, type UserMessage } from "./message.ts"
 import { Role } from "./role.ts"
 import * as SlashCommand from "./slash-command.ts"
 import { record } from "./thread.ts"
-import type { Failure } from "./tool.ts"
-import { ToolError } from "./tool.ts"
+import { type Failure, ToolError } from "./tool.ts"
 
 export interface Admission {
   /** Whether the model now has something to answer. */

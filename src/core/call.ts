@@ -1,7 +1,6 @@
 /** A tool call on its way through the gate, under its effective name: aliases and proxies are resolved. */
 import { Data, Either } from "effect"
-import type { Access, Invocation, Tool, ToolError, ToolInput } from "./tool.ts"
-import { type FileChange } from "./tool.ts"
+import type { Access, FileChange, Invocation, Tool, ToolError, ToolInput } from "./tool.ts"
 
 export interface Call extends Pick<Invocation, "access" | "title" | "preview"> {
   readonly id: string

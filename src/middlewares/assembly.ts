@@ -88,11 +88,10 @@ export interface OpenSession extends Session.Session {
 }
 
 /** MCP tools stay. So does the way to deferred tools, unless the list is empty. */
-const allBut =
-  (names: ReadonlyArray<string>) =>
-  ({ name }: Tool) =>
-    !/^mcp__|^StructuredOutput$/.test(name) &&
-    !names.some((given) => parseRule(given)?.tool === name || /^(?:SearchExtraTools|ExecuteExtraTool)$/.test(name))
+const allBut = (names: ReadonlyArray<string>) => {
+  const kept = new Set(names.flatMap((given) => [parseRule(given)?.tool, "SearchExtraTools", "ExecuteExtraTool"]))
+  return ({ name }: Tool) => !/^mcp__|^StructuredOutput$/.test(name) && !kept.has(name)
+}
 
 export const assemble = (options: Options & Additions) =>
   Effect.gen(function* () {

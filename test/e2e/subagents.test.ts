@@ -332,6 +332,7 @@ describe("workflows", () => {
     ["new ArrayBuffer(2 ** 29)", /out of memory/],
     ["const f = () => f() + 1; f()", /stack/i],
     ["await new Promise(() => {})", /never happen/],
+    ["return (", /SyntaxError/],
     ["log(1)\nlog(2 3)\nlog(4)", /SyntaxError.*line 2/],
   ])("refuse %s", async (source, why) => {
     const { peri } = await project([], { files: { "w.js": source } })

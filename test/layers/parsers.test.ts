@@ -94,7 +94,7 @@ describe("fuzzing", () => {
       Effect.map(parseDocument(`---\nmodel: kept\ntools: ${header}\n---\nBody`, KNOWN), ({ fields, body }) => {
         expect([fields.model, body]).toEqual(["kept", "Body"])
       }),
-    { fastCheck: { ...seeded.fastCheck, numRuns: 150 } },
+    seeded,
   )
 
   it.prop(

@@ -2,7 +2,7 @@
 
 import { Markdown } from "@earendil-works/pi-tui"
 import { Either } from "effect"
-import { shorten } from "../../core/unicode.ts"
+import { isAbridged, shorten } from "../../core/unicode.ts"
 import { diffLines } from "./diff.ts"
 import type { Lines } from "./text.ts"
 import { clean, fit, hang, plural, wrap } from "./text.ts"
@@ -50,8 +50,6 @@ const folded = (lines: Lines, most: number, { theme, expanded }: Look): Lines =>
   expanded || lines.length <= most + 1
     ? lines
     : [...lines.slice(0, most), theme.dim(`… ${plural(lines.length - most, "more line")} (ctrl+o)`)]
-
-const isAbridged = (output: string) => /^\[… \d+ characters/m.test(output)
 
 const outputLines = ({ call, status, output, hunks }: ToolItem, width: number, look: Look): Lines => {
   const { theme, expanded } = look

@@ -100,26 +100,30 @@ export const asText = (value: unknown): string | undefined =>
 export const asFlag = (value: unknown): boolean | undefined =>
   /^(?:true|yes|on|1)$/i.test(String(value)) ? true : /^(?:false|no|off|0)$/i.test(String(value)) ? false : undefined
 
+/** For a list that is not valid YAML, and so has stayed text. */
+const unbracketed = (list: string) => list.replace(/^\[(.*)\]$/s, "$1")
+const unquoted = (item: string) => item.replace(/^["']|["']$/g, "")
+
 /** A list, or names separated by commas or spaces. Absent when the field is. */
 export const asList = (value: unknown): ReadonlyArray<string> | undefined => {
   if (Array.isArray(value)) return value.flatMap((item) => splitRules(asText(item) ?? ""))
   const text = asText(value)
   return text === undefined
     ? undefined
-    : splitRules(text.replace(/^\[(.*)\]$/s, "$1"))
+    : splitRules(unbracketed(text))
         .filter((item) => item !== "-")
-        .map((item) => item.replace(/^["']|["']$/g, ""))
+        .map(unquoted)
 }
 
 /** Globs, in a list or separated by commas outside braces. */
-export const asGlobs = (value: unknown): ReadonlyArray<string> =>
-  (Array.isArray(value)
+export const asGlobs = (value: unknown): ReadonlyArray<string> => {
+  const globs: ReadonlyArray<unknown> = Array.isArray(value)
     ? value
-    : (asText(value)
-        ?.replace(/^\[(.*)\]$/s, "$1")
+    : (unbracketed(asText(value) ?? "")
         .replace(/^\s*-\s+/gm, "")
         .match(/(?:\{[^}]*\}|[^,\n])+/g) ?? [])
-  ).flatMap((glob) => asText(glob)?.replace(/^["']|["']$/g, "") ?? [])
+  return globs.flatMap((glob) => asText(glob) ?? []).map(unquoted)
+}
 
 /** A display name such as "Claude Haiku 4 (preview)" is no model, and `inherit` means none. */
 export const asModel = (value: unknown): string | undefined => {

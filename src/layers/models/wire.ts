@@ -1,6 +1,6 @@
 /** What a wire protocol must supply, and how one request is driven over any of them. */
 import { Effect, Exit } from "effect"
-import type { AssistantMessage, Usage } from "../../core/message.ts"
+import { type AssistantMessage, noUsage, type Usage } from "../../core/message.ts"
 import { type Delta, ModelError, type ModelRequest } from "../../core/model.ts"
 import * as Tokens from "../../core/tokens.ts"
 import type { HttpClient } from "../http/http.ts"
@@ -118,9 +118,8 @@ export const drive = (
         if (draft.stop === undefined) {
           return yield* new ModelError({ reason: "transient", message: `The reply from ${provider.id} broke off.` })
         }
-        const usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }
         const origin = { provider: provider.id, model }
-        const reply: AssistantMessage = { role: "assistant", id, origin, ...draft.finish(draft.stop), usage }
+        const reply: AssistantMessage = { role: "assistant", id, origin, ...draft.finish(draft.stop), usage: noUsage }
         return { ...reply, usage: believable(draft.usage, request, reply, contextWindow) }
       })
 

@@ -153,18 +153,12 @@ export const Terminal = Layer.scoped(
       description: "Run a command yourself; the model sees its output",
       argumentHint: "<command>",
       run: (command) =>
-        toolbox.call({ name: "Bash", input: { command }, caller: "user" }).pipe(
-          Effect.tap((result) =>
-            inbox.offer({
-              ...info([
-                text(`The user ran this command, whose output follows:\n${command}`),
-                text(fenced(textOf(result))),
-              ]),
-              typed: `!${command}`,
-            }),
-          ),
-          Effect.map((result) => ({ output: fenced(textOf(result)) })),
-        ),
+        Effect.gen(function* () {
+          const output = fenced(textOf(yield* toolbox.call({ name: "Bash", input: { command }, caller: "user" })))
+          const note = info([text(`The user ran this command, whose output follows:\n${command}`), text(output)])
+          yield* inbox.offer({ ...note, typed: `!${command}` })
+          return { output }
+        }),
     }
 
     return { collectTools: Effect.succeed([bash]), commands: Effect.succeed([typed]) }
