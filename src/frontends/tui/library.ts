@@ -1,4 +1,5 @@
 /** The widgets, for other programs. Each draws itself as lines, so it fits any screen that can print them. */
+import { CURSOR_MARKER, renderFakeCursor } from "@earendil-works/pi-tui"
 import { hunksOf } from "../../layers/system/files/diff.ts"
 import { itemLines, markdownLines } from "./cards.ts"
 import { diffLines } from "./diff.ts"
@@ -72,6 +73,17 @@ const roomOf = (style: Style): Room => {
   return { look: () => look, rows: () => style.rows ?? USUAL_ROWS }
 }
 
+const [CURSOR_BEGINS = "", CURSOR_ENDS = ""] = renderFakeCursor("\n").split("\n")
+
+/** The marks for the cursor are meant for Peri's own screen. A terminal would swallow the text that follows them. */
+const printable = ({ render, handleInput }: Control): Control => ({
+  handleInput,
+  render: (width) =>
+    render(width).map((line) =>
+      line.replace(CURSOR_MARKER, "").replace(CURSOR_BEGINS, "\x1b[7m").replace(CURSOR_ENDS, "\x1b[27m"),
+    ),
+})
+
 const hunksIn = ({ before, after }: Change) => hunksOf({ before, after })
 
 export const markdown = (text: string, style: Style = {}): Drawing => ({
@@ -101,7 +113,7 @@ export const picker = (
   spec: Picker,
   done: (chosen: ReadonlyArray<number> | undefined) => void,
   style: Style = {},
-): Control => menu(spec, roomOf(style), done)
+): Control => printable(menu(spec, roomOf(style), done))
 
 /** Asks for the fields in turn. `done` gets the answers by name; nothing after Esc. */
 export const form = (
@@ -118,5 +130,5 @@ export const form = (
       else done(Object.fromEntries(answers))
     })
   let shown = ask(fields[0], fields.slice(1))
-  return { render: (width) => shown.render(width), handleInput: (key) => shown.handleInput(key) }
+  return printable({ render: (width) => shown.render(width), handleInput: (key) => shown.handleInput(key) })
 }

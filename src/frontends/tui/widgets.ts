@@ -1,6 +1,14 @@
 /** The two widgets that every dialog is made of: a menu, and a line to fill in. */
 
-import { type Component, CURSOR_MARKER, fuzzyFilter, Input, matchesKey, visibleWidth } from "@earendil-works/pi-tui"
+import {
+  type Component,
+  CURSOR_MARKER,
+  fuzzyFilter,
+  Input,
+  matchesKey,
+  renderFakeCursor,
+  visibleWidth,
+} from "@earendil-works/pi-tui"
 import type { Look } from "./look.ts"
 import type { Lines } from "./text.ts"
 import { clean, fit, hang, wrap } from "./text.ts"
@@ -142,19 +150,23 @@ export const menu = (spec: MenuSpec, room: Room, done: (chosen: ReadonlyArray<nu
     if (choice && !spec.multiple) done([choice.place])
     else if (choice && !ticked.delete(choice.place)) ticked.add(choice.place)
   }
+  const confirm = () => {
+    const current = shown[at]
+    if (ticked.size > 0) done([...ticked].sort((a, b) => a - b))
+    else if (current) done([current.place])
+  }
   const onKey = (data: string) => {
     if (isLive) narrow()
     if (matchesKey(data, "escape") || matchesKey(data, "ctrl+c")) done(undefined)
     else if (matchesKey(data, "up")) at = (at + shown.length - 1) % shown.length || 0
     else if (matchesKey(data, "down")) at = (at + 1) % shown.length || 0
-    else if (matchesKey(data, "enter"))
-      return spec.multiple ? done(ticked.size > 0 ? [...ticked].sort((a, b) => a - b) : [at]) : pick(shown[at])
+    else if (matchesKey(data, "enter")) confirm()
+    else if (data === " " && spec.multiple) pick(shown[at])
     else if (spec.searchable) {
       query.handleInput(data)
       narrow()
       at = 0
     } else if (/^[1-9]$/.test(data)) pick(shown[Number(data) - 1])
-    else if (data === " " && spec.multiple) pick(shown[at])
   }
 
   const controls = (width: number, theme: Theme) => {
@@ -210,10 +222,12 @@ export const field = (spec: FieldSpec, room: Room, done: (text: string | undefin
   )
   input.onSubmit = (text) => done(text.trim() || (spec.usual ?? ""))
   input.onEscape = () => done(undefined)
+  const masked = (width: number) => {
+    const dots = "•".repeat(Math.min(input.getValue().length, Math.max(0, width - 4)))
+    return `❯ ${dots}${CURSOR_MARKER}${renderFakeCursor(" ")}`
+  }
   const controls = (width: number, theme: Theme) => [
-    ...(spec.secret
-      ? [`❯ ${"•".repeat(Math.min(input.getValue().length, width - 4))}${CURSOR_MARKER}`]
-      : input.render(width)),
+    ...(spec.secret ? [masked(width)] : input.render(width)),
     theme.dim(fit("enter to confirm · esc to cancel", width)),
   ]
   return sheet(spec, room, controls, (data) => input.handleInput(data))
