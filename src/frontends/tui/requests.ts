@@ -1,18 +1,15 @@
 /** Puts an agent's questions to the user. */
 
-import { Effect, Predicate } from "effect"
+import { Effect } from "effect"
 import { shorten } from "../../core/conversation/unicode.ts"
 import type { Source } from "../../core/protocol/event.ts"
 import type { Answer, Request } from "../../core/protocol/request.ts"
 import type { CallView, FileChange } from "../../core/protocol/views.ts"
-import type { JsonObject } from "../../layers/settings/edit.ts"
-import { objectAt } from "../../layers/settings/edit.ts"
-import { openPage } from "../../layers/system/browser.ts"
-import type { Variables } from "../../layers/system/environment.ts"
 import { hunksOf } from "../../layers/system/files/diff.ts"
 import type { TrustQuestion } from "../trust-question.ts"
 import type { Attachment } from "./attachment.ts"
 import { diffLines, storedHunks } from "./diff.ts"
+import { elicitation } from "./elicitation.ts"
 import { editOutside } from "./outside.ts"
 import type { Screen } from "./screen.ts"
 import { pick, prose } from "./screen.ts"
@@ -129,55 +126,6 @@ const questions = ({ screen, outbox }: Place, request: Asking<"questions">) =>
       answers.push(chosen.map((place) => options[place]?.label ?? own))
     }
     return { kind: "questions", answers } satisfies Answer
-  })
-
-const formValue = (
-  screen: Screen,
-  title: string,
-  { type, enum: values, oneOf, items, default: usual }: JsonObject,
-): Effect.Effect<{ readonly value: unknown } | undefined> => {
-  const offered =
-    type === "boolean" ? [true, false] : (values ?? oneOf ?? objectAt(items).enum ?? objectAt(items).anyOf)
-  if (Array.isArray(offered)) {
-    const choices = offered.map((option) => ({
-      label: String(objectAt(option).title ?? option),
-      value: objectAt(option).const ?? option,
-    }))
-    return Effect.map(screen.choose({ title, choices, multiple: type === "array" }), (chosen) => {
-      const picked = chosen?.map((place) => choices[place]?.value)
-      return picked && { value: type === "array" ? picked : picked[0] }
-    })
-  }
-  const isNumber = type === "number" || type === "integer"
-  return Effect.flatMap(
-    screen.fillIn({ title, usual: typeof usual === "string" ? usual : JSON.stringify(usual) }),
-    (text) => {
-      if (text === undefined) return Effect.succeed(undefined)
-      if (text === "") return Effect.succeed({ value: undefined })
-      if (!isNumber) return Effect.succeed({ value: text })
-      if (!Number.isNaN(Number(text))) return Effect.succeed({ value: Number(text) })
-      return formValue(screen, `${title.replace(/ \(a number\)$/, "")} (a number)`, { type })
-    },
-  )
-}
-
-const elicitation = (screen: Screen, { server, message, schema, url }: Asking<"elicitation">, variables: Variables) =>
-  Effect.gen(function* () {
-    const choices = [
-      { value: true, label: url ? "Open the page" : "Answer" },
-      { value: false, label: "Decline" },
-    ]
-    const body: Sheet["body"] = (width) => wrap(clean([message, url].filter(Boolean).join("\n")), width)
-    if (!(yield* pick(screen, { title: `The MCP server ${server} asks`, body }, choices, true))) return REFUSAL
-    if (url && /^https?:/.test(url)) yield* openPage(url, variables)
-    const content: Record<string, unknown> = {}
-    for (const [name, raw] of Object.entries(objectAt(schema?.properties))) {
-      const { title = name, description } = objectAt(raw)
-      const answer = yield* formValue(screen, [title, description].filter(Predicate.isString).join(": "), objectAt(raw))
-      if (!answer) return REFUSAL
-      if (answer.value !== undefined) content[name] = answer.value
-    }
-    return { kind: "elicitation", content } satisfies Answer
   })
 
 const nameOf = ({ items }: View, { parent }: Source) => {
