@@ -93,6 +93,25 @@ describe.skipIf(lacks("tmux"))("in tmux", () => {
     expect(ui.model.requests).toHaveLength(4)
   })
 
+  it("lists a task that starts while the list is open", async () => {
+    const ui = await openUi(
+      [
+        call("Bash", { command: waitFor("go") }),
+        call("Bash", { command: "sleep 300", description: "Latecomer", run_in_background: true }),
+        { text: "Started." },
+      ],
+      "--allowedTools Bash",
+    )
+    ui.enter("Go")
+    await ui.sees("◐ Bash until")
+    ui.press("C-t")
+    await ui.sees("None is running.")
+    ui.write({ go: "" })
+    await ui.choose(/1\. bash_\d +Latecomer/, "1")
+    await ui.choose("Stop it", "2")
+    await ui.sees("task stopped: Latecomer")
+  })
+
   it("moves, watches and stops a command of a session in another process", async () => {
     const ui = await openUi(
       [call("Bash", { command: "echo far-$((1+1)); sleep 300" }), { text: "Moved." }],

@@ -18,12 +18,14 @@ const runningIn = ({ screen, session, otherTasks }: Attachment): ReadonlyArray<O
   ...otherTasks(),
 ]
 
+const isSameAs = (task: OwnedTask) => (other: OwnedTask) => other.id === task.id && other.session === task.session
+
 const watchTask = (attachment: Attachment, task: OwnedTask) =>
   Effect.gen(function* () {
     const { screen } = attachment
     let latest = task
     const body: Sheet["body"] = (width, look) => {
-      const now = runningIn(attachment).find(({ id, session }) => id === task.id && session === task.session)
+      const now = runningIn(attachment).find(isSameAs(task))
       latest = now ?? latest
       // What an agent does is on the card of the call that started it.
       const card = screen.view().items.findLast((item) => item.kind === "tool" && item.call.id === task.callId)
@@ -47,12 +49,15 @@ const watchTask = (attachment: Attachment, task: OwnedTask) =>
 export const showTasks = (attachment: Attachment): Effect.Effect<void> =>
   Effect.gen(function* () {
     // A task that ends keeps its place, so that the choice does not move to another under the user's finger.
-    const listed = [...runningIn(attachment)]
-    const choices = () =>
-      listed.map((task) => {
-        const now = runningIn(attachment).find(({ id, session }) => id === task.id && session === task.session)
+    const listed: Array<OwnedTask> = []
+    const choices = () => {
+      const running = runningIn(attachment)
+      listed.push(...running.filter((task) => !listed.some(isSameAs(task))))
+      return listed.map((task) => {
+        const now = running.find(isSameAs(task))
         return { label: labelOf(task), note: now ? task.kind : "ended", details: [now?.tail.split("\n").at(-1) ?? ""] }
       })
+    }
     while (true) {
       const chosen = yield* attachment.screen.choose({
         title: "Background tasks",
