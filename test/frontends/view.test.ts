@@ -1,5 +1,5 @@
 import { expect, it } from "vitest"
-import { changedWords } from "../../src/frontends/tui/changed-words.ts"
+import { changedWords } from "../../src/frontends/changed-words.ts"
 import * as View from "../../src/frontends/tui/view.ts"
 
 const source = { agentId: "main" }

@@ -1,16 +1,14 @@
 /** The commands that belong to the terminal itself. All others are the session's. */
 
-import { join } from "node:path"
 import { Effect } from "effect"
 import { shorten } from "../../core/conversation/unicode.ts"
 import { Effort } from "../../core/protocol/choices.ts"
 import { Command } from "../../core/protocol/client.ts"
 import type { CommandInfo, SessionInfo } from "../../core/protocol/views.ts"
 import { editSetting } from "../../layers/settings/edit.ts"
-import { Environment } from "../../layers/system/environment.ts"
 import type { LocalCommand } from "./attachment.ts"
 import { everydayCommands } from "./everyday-commands.ts"
-import { pickModel, switchModel } from "./models.ts"
+import { pickModel, switchModel, userSettings } from "./models.ts"
 import type { Screen } from "./screen.ts"
 import { pick } from "./screen.ts"
 import { setUp } from "./setup.ts"
@@ -108,7 +106,7 @@ const localCommands: ReadonlyArray<LocalCommand> = [
           (yield* named(screen, "Choose the colours", THEMES, screen.settings().theme))
         if (!name) return
         screen.applySettings({ ...screen.settings(), theme: name })
-        yield* editSetting(join((yield* Environment).periHome, "settings.json"), "theme", () => name)
+        yield* editSetting(yield* userSettings, "theme", () => name)
       }),
   },
   ...everydayCommands,

@@ -2,14 +2,13 @@
 
 import { visibleWidth } from "@earendil-works/pi-tui"
 import { shorten } from "../../core/conversation/unicode.ts"
-import type { FileChange } from "../../core/protocol/views.ts"
-import { type CallView } from "../../core/protocol/views.ts"
+import type { CallView, FileChange } from "../../core/protocol/views.ts"
 import { hunksOf } from "../../layers/system/files/diff.ts"
+import { changedWords, type Span } from "../changed-words.ts"
 import { storedChange } from "../stored-change.ts"
-import { changedWords, paintSpans } from "./changed-words.ts"
 import type { Look } from "./look.ts"
 import type { Lines } from "./text.ts"
-import { clean, hang, plural, wrap } from "./text.ts"
+import { COLOUR, clean, hang, plural, wrap } from "./text.ts"
 
 export interface Hunk {
   /** NaN where its place in the file is not known. */
@@ -35,6 +34,28 @@ export const shownHunks = (change: FileChange): ReadonlyArray<Hunk> => {
 export const storedHunks = (call: CallView): ReadonlyArray<Hunk> | undefined => {
   const change = storedChange(call)
   return change && shownHunks(change).map((hunk) => ({ ...hunk, ...NOWHERE }))
+}
+
+/** Paints spans of a line that has colours already, which take up no offsets. */
+const paintSpans = (coloured: string, spans: ReadonlyArray<Span>, paint: (text: string) => string): string => {
+  let offset = 0
+  /** `paint` may set a colour of its own, so the piece's comes back after it. */
+  const paintPiece = (piece: string, colour = "") => {
+    let painted = ""
+    let done = 0
+    for (const [from, to] of spans) {
+      const [start, end] = [Math.max(0, from - offset), Math.min(piece.length, to - offset)]
+      if (start >= end) continue
+      painted += piece.slice(done, start) + paint(piece.slice(start, end)) + colour
+      done = end
+    }
+    offset += piece.length
+    return painted + piece.slice(done)
+  }
+  return coloured
+    .split(COLOUR)
+    .map((piece, at, pieces) => (at % 2 === 1 ? piece : paintPiece(piece, pieces[at - 1])))
+    .join("")
 }
 
 /** Finding colours takes time, which a huge change is not worth. */

@@ -11,6 +11,7 @@ import { Environment } from "../../layers/system/environment.ts"
 import { projectOf } from "../../layers/system/project.ts"
 import { Problem } from "../problem.ts"
 import type { Attachment, LocalCommand } from "./attachment.ts"
+import { userSettings } from "./models.ts"
 import { copyWithProgram, editFile } from "./outside.ts"
 import { pick } from "./screen.ts"
 import { showTasks } from "./task-view.ts"
@@ -80,8 +81,8 @@ const configure = ({ screen, session, outbox, refreshSettings }: Attachment) =>
     const now = settings.find(({ value }) => value === key)?.note
     const value = yield* pick(screen, { title: key, current: values.findIndex(({ label }) => label === now) }, values)
     if (value === undefined) return
-    const { periHome, home } = yield* Environment
-    const file = join(periHome, "settings.json")
+    const { home } = yield* Environment
+    const file = yield* userSettings
     yield* editSetting(file, key, () => value)
     yield* refreshSettings
     yield* screen.say(

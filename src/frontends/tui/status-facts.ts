@@ -15,7 +15,7 @@ import { branchOf, projectOf } from "../../layers/system/project.ts"
 import * as Scratch from "../../layers/system/scratch.ts"
 import type { StatusFacts } from "./status.ts"
 import { folderOf, statusInput } from "./status-input.ts"
-import { clean } from "./text.ts"
+import { COLOUR, clean } from "./text.ts"
 
 export const statusFactsOf = (session: SessionHandle, custom: string): Effect.Effect<StatusFacts, SessionGone> =>
   Effect.map(session.describe, (info) => ({
@@ -24,9 +24,6 @@ export const statusFactsOf = (session: SessionHandle, custom: string): Effect.Ef
     branch: branchOf(projectOf(folderOf(session, info))),
     custom,
   }))
-
-// oxlint-disable-next-line no-control-regex
-const COLOUR = /(\x1b\[[\d;]*m)/
 
 /** Its colours are kept, since they are what such a command is for. Any other escape code is shown as text. */
 const withColoursOnly = (text: string) =>

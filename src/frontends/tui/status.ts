@@ -15,7 +15,7 @@ const CHARACTERS_PER_TOKEN = 4
 const MAX_TODOS = 6
 const MAX_QUEUED = 3
 
-export const MODE_NAMES: Record<PermissionMode, string> = {
+const MODE_NAMES: Record<PermissionMode, string> = {
   default: "ask first",
   acceptEdits: "accept edits",
   plan: "plan",

@@ -7,6 +7,10 @@ export type Lines = ReadonlyArray<string>
 
 export const clean = (text: string): string => plainText(text).replaceAll("\t", "    ")
 
+/** Splitting by it leaves the colour codes at the odd places. */
+// oxlint-disable-next-line no-control-regex
+export const COLOUR = /(\x1b\[[\d;]*m)/
+
 const LONGEST_PIECE = 2000
 /** A character beyond ASCII that ends what a reader sees as one: nothing after it joins it. */
 const WHOLE_CHARACTER = /[^\p{ASCII}\u200d\p{Regional_Indicator}](?![\p{M}\u200d\p{Emoji_Modifier}]|$)/gu

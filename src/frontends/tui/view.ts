@@ -212,7 +212,7 @@ const writtenAfter = ({ tokens, characters }: View["written"], event: Published)
   return { tokens: tokens + event.message.usage.output, characters: 0 }
 }
 
-export const tasksAfter = (tasks: View["tasks"], event: Published): View["tasks"] => {
+const tasksAfter = (tasks: View["tasks"], event: Published): View["tasks"] => {
   if (event._tag === "TaskProgress")
     return tasks.map((task) => (task.id === event.id ? { ...task, tail: event.tail } : task))
   if (event._tag !== "TaskChanged") return tasks

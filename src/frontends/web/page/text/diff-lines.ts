@@ -1,7 +1,7 @@
 /** The lines of a diff, with their numbers, colours and changed words. */
 import type { Hunk } from "../../../../core/protocol/features.ts"
+import { changedWords, type Span } from "../../../changed-words.ts"
 import { plainText } from "../../../plain-text.ts"
-import { changedWords, type Span } from "../../../tui/changed-words.ts"
 import { highlight, type Token } from "./highlight.ts"
 
 export interface Line {

@@ -1,6 +1,5 @@
 /** Which words of a changed line differ from the line that it replaces. */
 import { diffWordsWithSpace } from "diff"
-import type { Lines } from "./text.ts"
 
 /** From one offset in a line up to another. */
 export type Span = readonly [number, number]
@@ -30,7 +29,7 @@ const spansBetween = (before: string, after: string) => {
 }
 
 /** Pairs each of the fewer lines with the one that it shares most with, in order. The numbers are places in `lines`. */
-const pairsOf = (lines: Lines, removed: ReadonlyArray<number>, added: ReadonlyArray<number>) => {
+const pairsOf = (lines: ReadonlyArray<string>, removed: ReadonlyArray<number>, added: ReadonlyArray<number>) => {
   const hasGrown = added.length > removed.length
   const [fewer, more] = hasGrown ? [removed, added] : [added, removed]
   let next = 0
@@ -48,7 +47,7 @@ const pairsOf = (lines: Lines, removed: ReadonlyArray<number>, added: ReadonlyAr
 }
 
 /** By the place of the line in its hunk. Each line begins with its sign, which the offsets leave out. */
-export const changedWords = (lines: Lines): ReadonlyMap<number, ReadonlyArray<Span>> => {
+export const changedWords = (lines: ReadonlyArray<string>): ReadonlyMap<number, ReadonlyArray<Span>> => {
   const spans = new Map<number, ReadonlyArray<Span>>()
   const signs = lines.map((line) => line[0] ?? " ").join("")
   for (const { index, 1: removed = "", 2: added = "" } of signs.matchAll(/(?<!-)(-+)(\++)/g)) {
@@ -57,29 +56,4 @@ export const changedWords = (lines: Lines): ReadonlyMap<number, ReadonlyArray<Sp
       spans.set(pair.from, pair.removed).set(pair.to, pair.added)
   }
   return spans
-}
-
-// oxlint-disable-next-line no-control-regex
-const COLOUR = /(\x1b\[[\d;]*m)/
-
-/** Paints spans of a line that has colours already, which take up no offsets. */
-export const paintSpans = (coloured: string, spans: ReadonlyArray<Span>, paint: (text: string) => string): string => {
-  let offset = 0
-  /** `paint` may set a colour of its own, so the piece's comes back after it. */
-  const paintPiece = (piece: string, colour = "") => {
-    let painted = ""
-    let done = 0
-    for (const [from, to] of spans) {
-      const [start, end] = [Math.max(0, from - offset), Math.min(piece.length, to - offset)]
-      if (start >= end) continue
-      painted += piece.slice(done, start) + paint(piece.slice(start, end)) + colour
-      done = end
-    }
-    offset += piece.length
-    return painted + piece.slice(done)
-  }
-  return coloured
-    .split(COLOUR)
-    .map((piece, at, pieces) => (at % 2 === 1 ? piece : paintPiece(piece, pieces[at - 1])))
-    .join("")
 }
