@@ -1,10 +1,10 @@
 import { expect, it } from "@effect/vitest"
-import { Context, Effect, Exit, Fiber, Layer, Scope, Stream } from "effect"
+import { Effect, Exit, Fiber, Scope, Stream } from "effect"
 import { follow } from "../../src/core/protocol/client.ts"
 import * as Journal from "../../src/core/session/journal.ts"
 
 const main = { agentId: "main" }
-const open = Effect.map(Layer.build(Journal.layer("main")), Context.get(Journal.Journal))
+const open = Journal.make("main")
 const notice = (number) => ({ _tag: "Notice", level: "info", message: `News ${number}` })
 const publishAll = (journal, events, source = main) =>
   Effect.forEach(events, (event) => journal.publish(event, source), { discard: true })

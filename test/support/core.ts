@@ -76,16 +76,16 @@ export const openSession = ({
       Layer.succeed(ThreadStore, store),
       Layer.succeed(Models, fakeModels(script, requests)),
       Layer.succeed(OutputLimiter, { limit: Effect.succeed }),
-      Ledger.layer(budgetUsd),
-      Broker.questionsLayer(true),
-      Journal.layer(id),
+      Layer.effect(Ledger.Ledger, Ledger.make(budgetUsd)),
+      Layer.effect(Broker.Questions, Broker.makeQuestions(true)),
+      Layer.scoped(Journal.Journal, Journal.make(id)),
     )
     const below = yield* Layer.build(shared)
     const services = Context.merge(below, yield* Effect.provide(Agent.services(spec), below))
     const switches = Object.fromEntries(disabled.map((name) => [name, false]))
     const settings = { sources: [], all: () => Effect.succeed([{ value: switches, source: { path: "settings" } }]) }
     const enabled = yield* Effect.provideService(switchedOn(slots), Settings, settings)
-    const handle = yield* Chain.build(enabled.map(({ layer }) => layer)).pipe(
+    const handle = yield* Chain.build(enabled.map(({ layer }) => Chain.hooksOf(layer))).pipe(
       Effect.flatMap(Agent.make),
       Effect.flatMap((agent) => Actor.make(agent, Effect.succeed({ withheld: [], statusLine: undefined, grants: [] }))),
       Effect.provide(services),

@@ -1,6 +1,6 @@
 /** An agent: a role, a thread and a chain. The main agent and every sub-agent are made here, in the same way. */
 
-import { Context, Deferred, Effect, Layer, type Scope } from "effect"
+import { Context, Deferred, Effect, type Scope } from "effect"
 import { Chain, compose } from "../chain/chain.ts"
 import type { Hooks, PromptSection } from "../chain/middleware.ts"
 import type { UserMessage } from "../conversation/message.ts"
@@ -75,15 +75,15 @@ export const services = ({
   SharedServices | Scope.Scope
 > =>
   Stack.start.pipe(
-    Stack.add(Layer.succeed(Role, role)),
-    Stack.add(Events.layer({ agentId: role.agentId, parent: role.parent })),
-    Stack.add(Inbox.layer),
-    Stack.add(Toolbox.pendingLayer),
-    Stack.add(Toolbox.layer),
-    Stack.add(Broker.layer),
-    Stack.add(Inference.layer),
-    Stack.add(Controls.layer(controls)),
-    Stack.add(Thread.layer(thread)),
+    Stack.add(Role, Effect.succeed(role)),
+    Stack.add(Events.SessionEvents, Events.make({ agentId: role.agentId, parent: role.parent })),
+    Stack.add(Inbox.Inbox, Inbox.make),
+    Stack.add(Toolbox.PendingChain, Deferred.make<Hooks>()),
+    Stack.add(Toolbox.Toolbox, Toolbox.make),
+    Stack.add(Broker.Broker, Broker.make),
+    Stack.add(Inference.Inference, Inference.make),
+    Stack.add(Controls.Controls, Controls.make(controls)),
+    Stack.add(Thread.Thread, Thread.make(thread)),
   )
 
 const zone = (sections: ReadonlyArray<PromptSection>, name: PromptSection["zone"]) =>

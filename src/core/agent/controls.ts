@@ -1,6 +1,6 @@
 /** What a user can change while a session runs: the permission mode, the model and its effort. */
 
-import { Context, Effect, Layer, Ref } from "effect"
+import { Context, Effect, Ref } from "effect"
 import type { ControlValues } from "../protocol/views.ts"
 import { SessionEvent, SessionEvents } from "./events.ts"
 
@@ -18,26 +18,23 @@ export class Controls extends Context.Tag("peri/Controls")<
 >() {}
 
 /** `base` is read anew each time, so that a sub-agent can follow its parent's mode. */
-export const layer = (base: Effect.Effect<ControlValues>): Layer.Layer<Controls, never, SessionEvents> =>
-  Layer.effect(
-    Controls,
-    Effect.gen(function* () {
-      const events = yield* SessionEvents
-      const chosen = yield* Ref.make<Partial<ControlValues>>({})
-      const forTurn = yield* Ref.make<Partial<ControlValues>>({})
-      const changed = (values: Effect.Effect<ControlValues>, changes: Ref.Ref<Partial<ControlValues>>) =>
-        Effect.flatMap(values, (values) => Effect.map(Ref.get(changes), (changes) => ({ ...values, ...changes })))
-      const lasting = changed(base, chosen)
-      return {
-        get: changed(lasting, forTurn),
-        lasting,
-        set: (change) =>
-          Ref.update(chosen, (values) => ({ ...values, ...change })).pipe(
-            Effect.zipRight(lasting),
-            Effect.flatMap((controls) => events.publish(SessionEvent.ControlsChanged({ controls }))),
-          ),
-        setForTurn: (change) => Ref.update(forTurn, (values) => ({ ...values, ...change })),
-        endTurn: Ref.set(forTurn, {}),
-      }
-    }),
-  )
+export const make = (base: Effect.Effect<ControlValues>): Effect.Effect<Controls["Type"], never, SessionEvents> =>
+  Effect.gen(function* () {
+    const events = yield* SessionEvents
+    const chosen = yield* Ref.make<Partial<ControlValues>>({})
+    const forTurn = yield* Ref.make<Partial<ControlValues>>({})
+    const changed = (values: Effect.Effect<ControlValues>, changes: Ref.Ref<Partial<ControlValues>>) =>
+      Effect.flatMap(values, (values) => Effect.map(Ref.get(changes), (changes) => ({ ...values, ...changes })))
+    const lasting = changed(base, chosen)
+    return {
+      get: changed(lasting, forTurn),
+      lasting,
+      set: (change) =>
+        Ref.update(chosen, (values) => ({ ...values, ...change })).pipe(
+          Effect.zipRight(lasting),
+          Effect.flatMap((controls) => events.publish(SessionEvent.ControlsChanged({ controls }))),
+        ),
+      setForTurn: (change) => Ref.update(forTurn, (values) => ({ ...values, ...change })),
+      endTurn: Ref.set(forTurn, {}),
+    }
+  })

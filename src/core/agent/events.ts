@@ -1,5 +1,5 @@
 /** How an agent, or a middleware in its chain, tells the session's clients what happens. */
-import { Context, Data, Effect, Layer } from "effect"
+import { Context, Data, Effect } from "effect"
 import type * as Protocol from "../protocol/event.ts"
 import { Journal } from "../session/journal.ts"
 
@@ -16,11 +16,8 @@ export class SessionEvents extends Context.Tag("peri/SessionEvents")<
   }
 >() {}
 
-export const layer = (source: Protocol.Source): Layer.Layer<SessionEvents, never, Journal> =>
-  Layer.effect(
-    SessionEvents,
-    Effect.map(Journal, (journal) => ({
-      publish: (event) => journal.publish(event, source),
-      warn: (message) => journal.publish(SessionEvent.Notice({ level: "warning", message }), source),
-    })),
-  )
+export const make = (source: Protocol.Source): Effect.Effect<SessionEvents["Type"], never, Journal> =>
+  Effect.map(Journal, (journal) => ({
+    publish: (event) => journal.publish(event, source),
+    warn: (message) => journal.publish(SessionEvent.Notice({ level: "warning", message }), source),
+  }))

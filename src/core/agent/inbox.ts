@@ -1,5 +1,5 @@
 /** Input waiting for the model. The loop takes it between steps, and never in the middle of one. */
-import { Context, Effect, Layer, Queue, type Scope } from "effect"
+import { Context, Effect, Queue, type Scope } from "effect"
 import type { UserMessage } from "../conversation/message.ts"
 
 export class Inbox extends Context.Tag("peri/Inbox")<
@@ -24,41 +24,38 @@ export class Inbox extends Context.Tag("peri/Inbox")<
   }
 >() {}
 
-export const layer: Layer.Layer<Inbox> = Layer.effect(
-  Inbox,
-  Effect.gen(function* () {
-    const changes = yield* Queue.dropping<void>(1)
-    let waiting: Array<UserMessage> = []
-    let expected = 0
-    let isPaused = false
-    const signal = Effect.asVoid(changes.offer())
-    const count = (change: number) =>
+export const make: Effect.Effect<Inbox["Type"]> = Effect.gen(function* () {
+  const changes = yield* Queue.dropping<void>(1)
+  let waiting: Array<UserMessage> = []
+  let expected = 0
+  let isPaused = false
+  const signal = Effect.asVoid(changes.offer())
+  const count = (change: number) =>
+    Effect.sync(() => {
+      expected += change
+    })
+  return {
+    offer: (message) =>
+      Effect.suspend(() => {
+        waiting.push(message)
+        return message.kind === "info" ? Effect.void : signal
+      }),
+    takeAll: Effect.sync(() => waiting.splice(0)),
+    waiting: Effect.sync(() => [...waiting]),
+    withdraw: (isMeant) =>
       Effect.sync(() => {
-        expected += change
-      })
-    return {
-      offer: (message) =>
-        Effect.suspend(() => {
-          waiting.push(message)
-          return message.kind === "info" ? Effect.void : signal
-        }),
-      takeAll: Effect.sync(() => waiting.splice(0)),
-      waiting: Effect.sync(() => [...waiting]),
-      withdraw: (isMeant) =>
-        Effect.sync(() => {
-          const meant = waiting.filter(isMeant)
-          waiting = waiting.filter((message) => !isMeant(message))
-          return meant
-        }),
-      isDue: Effect.sync(() => waiting.some(({ kind }) => kind !== "info")),
-      setPaused: (value) =>
-        Effect.sync(() => {
-          isPaused = value
-        }),
-      isPaused: Effect.sync(() => isPaused),
-      expect: Effect.acquireRelease(count(1), () => Effect.zipRight(count(-1), signal)),
-      expected: Effect.sync(() => expected),
-      changed: changes.take,
-    }
-  }),
-)
+        const meant = waiting.filter(isMeant)
+        waiting = waiting.filter((message) => !isMeant(message))
+        return meant
+      }),
+    isDue: Effect.sync(() => waiting.some(({ kind }) => kind !== "info")),
+    setPaused: (value) =>
+      Effect.sync(() => {
+        isPaused = value
+      }),
+    isPaused: Effect.sync(() => isPaused),
+    expect: Effect.acquireRelease(count(1), () => Effect.zipRight(count(-1), signal)),
+    expected: Effect.sync(() => expected),
+    changed: changes.take,
+  }
+})

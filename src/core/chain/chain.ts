@@ -58,16 +58,23 @@ export const compose = (middlewares: ReadonlyArray<Partial<Hooks>>): Hooks => {
   }
 }
 
+/** Builds one middleware into the current scope. */
+export const hooksOf = <E, R>(
+  middleware: Layer.Layer<Middleware, E, R>,
+): Effect.Effect<Partial<Hooks>, E, R | Scope.Scope> =>
+  Effect.gen(function* () {
+    const built = yield* Layer.buildWithMemoMap(middleware, yield* Layer.CurrentMemoMap, yield* Effect.scope)
+    return Context.get(built, Middleware)
+  })
+
 /**
- * Builds the middlewares one after another into the current scope, so that they release in reverse.
+ * Builds the middlewares one after another, so that they release in reverse, and a layer that several use only once.
  * `Layer.merge` would not do: all of them provide the same tag, and the last would silently win.
  */
 export const build = <E, R>(
-  middlewares: ReadonlyArray<Layer.Layer<Middleware, E, R>>,
-): Effect.Effect<Hooks, E, R | Scope.Scope> =>
-  Effect.gen(function* () {
-    const scope = yield* Effect.scope
-    const memoMap = yield* Layer.makeMemoMap
-    const built = yield* Effect.forEach(middlewares, (layer) => Layer.buildWithMemoMap(layer, memoMap, scope))
-    return compose(built.map(Context.get(Middleware)))
-  })
+  middlewares: ReadonlyArray<Effect.Effect<Partial<Hooks>, E, R>>,
+): Effect.Effect<Hooks, E, R> =>
+  Effect.all(middlewares).pipe(
+    Effect.map(compose),
+    Effect.provideServiceEffect(Layer.CurrentMemoMap, Layer.makeMemoMap),
+  )

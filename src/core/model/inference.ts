@@ -1,6 +1,6 @@
 /** Every question to a model goes through here: it is made sendable, retried in view, traced and charged. */
 
-import { Clock, Context, Effect, Layer, Random, Schedule } from "effect"
+import { Clock, Context, Effect, Random, Schedule } from "effect"
 import { SessionEvent, SessionEvents } from "../agent/events.ts"
 import { annotate, traced } from "../agent/span.ts"
 import type { AssistantMessage } from "../conversation/message.ts"
@@ -37,64 +37,61 @@ const withLongPauseAsQuota = (error: ModelError) => {
   return new ModelError({ reason: "quota", status, message: `${message} ${wait}` })
 }
 
-export const layer: Layer.Layer<Inference, never, Models | Ledger | SessionEvents> = Layer.effect(
-  Inference,
-  Effect.gen(function* () {
-    const models = yield* Models
-    const ledger = yield* Ledger
-    const events = yield* SessionEvents
-    const policy = yield* RetryPolicy
-    const sendable = makeSendable()
-    const unpriced = new Set<string>()
+export const make: Effect.Effect<Inference["Type"], never, Models | Ledger | SessionEvents> = Effect.gen(function* () {
+  const models = yield* Models
+  const ledger = yield* Ledger
+  const events = yield* SessionEvents
+  const policy = yield* RetryPolicy
+  const sendable = makeSendable()
+  const unpriced = new Set<string>()
 
-    const attempt = (model: Model, question: Question) =>
-      Effect.gen(function* () {
-        const request = { ...question, messages: sendable(question.messages, model.origin) }
-        const startedAt = yield* Clock.currentTimeMillis
-        let firstTokenAt: number | undefined
-        const reply = yield* model.reply(request, (delta) =>
-          Effect.clockWith((clock) => {
-            if (delta.type !== "start") firstTokenAt ??= clock.unsafeCurrentTimeMillis()
-            return question.onDelta?.(delta) ?? Effect.void
-          }),
-        )
-        const spend = yield* ledger.charge(model, reply.usage, (yield* Clock.currentTimeMillis) - startedAt)
-        yield* events.publish(SessionEvent.Spent({ spend }))
-        const costUsd = model.prices && costOf(reply.usage, model.prices)
-        yield* annotate({ request, reply, firstTokenAt, costUsd })
-        return reply
-      }).pipe(traced("generation", model.origin))
-
-    const warnIfUnpriced = ({ origin, prices }: Model) => {
-      if (prices || ledger.budgetUsd === undefined || unpriced.has(origin.model)) return Effect.void
-      unpriced.add(origin.model)
-      const example = JSON.stringify({ models: { [origin.model]: { prices: { input: 1, output: 5 } } } })
-      const advice = `Give its prices in the setting models, in dollars for a million tokens: ${example}`
-      return events.warn(`The budget cannot count ${origin.model}. ${advice}`)
-    }
-
-    const retries = (maxRetries: number) =>
-      Schedule.intersect(Schedule.recurs(maxRetries), Schedule.identity<ModelError>()).pipe(
-        Schedule.whileInput(({ reason }: ModelError) => reason === "transient"),
-        Schedule.addDelayEffect(([made, { retryAfterMs, status, message }]) =>
-          Effect.gen(function* () {
-            const backoff = Math.min(policy.firstDelayMs * 2 ** made, LONGEST_BACKOFF_MS)
-            const delayMs = Math.round((retryAfterMs ?? backoff) + backoff * (yield* Random.nextRange(0, 0.25)))
-            yield* events.publish(SessionEvent.Retrying({ attempt: made + 1, maxRetries, delayMs, status, message }))
-            return delayMs
-          }),
-        ),
+  const attempt = (model: Model, question: Question) =>
+    Effect.gen(function* () {
+      const request = { ...question, messages: sendable(question.messages, model.origin) }
+      const startedAt = yield* Clock.currentTimeMillis
+      let firstTokenAt: number | undefined
+      const reply = yield* model.reply(request, (delta) =>
+        Effect.clockWith((clock) => {
+          if (delta.type !== "start") firstTokenAt ??= clock.unsafeCurrentTimeMillis()
+          return question.onDelta?.(delta) ?? Effect.void
+        }),
       )
+      const spend = yield* ledger.charge(model, reply.usage, (yield* Clock.currentTimeMillis) - startedAt)
+      yield* events.publish(SessionEvent.Spent({ spend }))
+      const costUsd = model.prices && costOf(reply.usage, model.prices)
+      yield* annotate({ request, reply, firstTokenAt, costUsd })
+      return reply
+    }).pipe(traced("generation", model.origin))
 
-    // The model is found anew for each attempt, since a server that was starting can now say more of it.
-    const ask = (question: Question) =>
-      models.get(question.model).pipe(
-        Effect.tap(warnIfUnpriced),
-        Effect.flatMap((model) => attempt(model, question)),
-        Effect.mapError(withLongPauseAsQuota),
-        Effect.retry(retries(Math.min(policy.maxRetries, question.maxRetries ?? Infinity))),
-      )
+  const warnIfUnpriced = ({ origin, prices }: Model) => {
+    if (prices || ledger.budgetUsd === undefined || unpriced.has(origin.model)) return Effect.void
+    unpriced.add(origin.model)
+    const example = JSON.stringify({ models: { [origin.model]: { prices: { input: 1, output: 5 } } } })
+    const advice = `Give its prices in the setting models, in dollars for a million tokens: ${example}`
+    return events.warn(`The budget cannot count ${origin.model}. ${advice}`)
+  }
 
-    return { ask }
-  }),
-)
+  const retries = (maxRetries: number) =>
+    Schedule.intersect(Schedule.recurs(maxRetries), Schedule.identity<ModelError>()).pipe(
+      Schedule.whileInput(({ reason }: ModelError) => reason === "transient"),
+      Schedule.addDelayEffect(([made, { retryAfterMs, status, message }]) =>
+        Effect.gen(function* () {
+          const backoff = Math.min(policy.firstDelayMs * 2 ** made, LONGEST_BACKOFF_MS)
+          const delayMs = Math.round((retryAfterMs ?? backoff) + backoff * (yield* Random.nextRange(0, 0.25)))
+          yield* events.publish(SessionEvent.Retrying({ attempt: made + 1, maxRetries, delayMs, status, message }))
+          return delayMs
+        }),
+      ),
+    )
+
+  // The model is found anew for each attempt, since a server that was starting can now say more of it.
+  const ask = (question: Question) =>
+    models.get(question.model).pipe(
+      Effect.tap(warnIfUnpriced),
+      Effect.flatMap((model) => attempt(model, question)),
+      Effect.mapError(withLongPauseAsQuota),
+      Effect.retry(retries(Math.min(policy.maxRetries, question.maxRetries ?? Infinity))),
+    )
+
+  return { ask }
+})

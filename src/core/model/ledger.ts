@@ -1,6 +1,6 @@
 /** What a session has spent, over all of its agents and side questions. */
 
-import { Context, Effect, Layer, Ref } from "effect"
+import { Context, Effect, Ref } from "effect"
 import { addUsage, noUsage, type Usage } from "../conversation/message.ts"
 import { noSpend } from "../protocol/client.ts"
 import type { ModelSpend, Prices, Spend } from "../protocol/views.ts"
@@ -36,13 +36,10 @@ const charged = (spend: Spend, model: Model, usage: Usage, apiMs: number): Spend
 }
 
 /** `spentUsd` is the part of the budget that was used before the session opened. */
-export const layer = (budgetUsd: number | undefined, spentUsd = 0): Layer.Layer<Ledger> =>
-  Layer.effect(
-    Ledger,
-    Effect.map(Ref.make(noSpend), (ref) => ({
-      budgetUsd,
-      spend: Ref.get(ref),
-      isOverBudget: Effect.map(ref, ({ costUsd }) => spentUsd + costUsd >= (budgetUsd ?? Infinity)),
-      charge: (model, usage, apiMs) => Ref.updateAndGet(ref, (spend) => charged(spend, model, usage, apiMs)),
-    })),
-  )
+export const make = (budgetUsd: number | undefined, spentUsd = 0): Effect.Effect<Ledger["Type"]> =>
+  Effect.map(Ref.make(noSpend), (ref) => ({
+    budgetUsd,
+    spend: Ref.get(ref),
+    isOverBudget: Effect.map(ref, ({ costUsd }) => spentUsd + costUsd >= (budgetUsd ?? Infinity)),
+    charge: (model, usage, apiMs) => Ref.updateAndGet(ref, (spend) => charged(spend, model, usage, apiMs)),
+  }))

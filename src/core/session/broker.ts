@@ -1,5 +1,5 @@
 /** The one way to ask a person. The question goes out as an event, and its answer comes back as a command. */
-import { Context, Data, Deferred, Effect, Layer } from "effect"
+import { Context, Data, Deferred, Effect } from "effect"
 import { SessionEvent, SessionEvents } from "../agent/events.ts"
 import type { Answer, Request } from "../protocol/request.ts"
 
@@ -33,8 +33,8 @@ export class Questions extends Context.Tag("peri/Questions")<
   }
 >() {}
 
-export const questionsLayer = (attended: boolean): Layer.Layer<Questions> =>
-  Layer.sync(Questions, () => {
+export const makeQuestions = (attended: boolean): Effect.Effect<Questions["Type"]> =>
+  Effect.sync(() => {
     const waiting = new Map<string, Deferred.Deferred<Answer>>()
     return {
       attended,
@@ -55,29 +55,26 @@ export const questionsLayer = (attended: boolean): Layer.Layer<Questions> =>
 
 const answers = <R extends Request>(request: R, answer: Answer): answer is AnswerTo<R> => answer.kind === request.kind
 
-export const layer: Layer.Layer<Broker, never, Questions | SessionEvents> = Layer.effect(
-  Broker,
-  Effect.gen(function* () {
-    const { attended, open, settle } = yield* Questions
-    const events = yield* SessionEvents
+export const make: Effect.Effect<Broker["Type"], never, Questions | SessionEvents> = Effect.gen(function* () {
+  const { attended, open, settle } = yield* Questions
+  const events = yield* SessionEvents
 
-    const exchange = (request: Request) =>
-      Effect.acquireUseRelease(
-        Effect.tap(open, ({ id }) => events.publish(SessionEvent.Asked({ id, request }))),
-        ({ answer }) => answer,
-        ({ id }) => Effect.zipRight(settle(id, { kind: "refusal" }), events.publish(SessionEvent.Settled({ id }))),
-      )
+  const exchange = (request: Request) =>
+    Effect.acquireUseRelease(
+      Effect.tap(open, ({ id }) => events.publish(SessionEvent.Asked({ id, request }))),
+      ({ answer }) => answer,
+      ({ id }) => Effect.zipRight(settle(id, { kind: "refusal" }), events.publish(SessionEvent.Settled({ id }))),
+    )
 
-    return {
-      attended,
-      ask: (request) => {
-        if (!attended) return new Refused({ by: "unattended", message: "Nobody is there to ask in this run." })
-        return Effect.flatMap(exchange(request), (answer) => {
-          if (answers(request, answer)) return Effect.succeed(answer)
-          const reason = answer.kind === "refusal" ? answer.message : undefined
-          return new Refused({ by: "user", message: reason ?? "", answer })
-        })
-      },
-    }
-  }),
-)
+  return {
+    attended,
+    ask: (request) => {
+      if (!attended) return new Refused({ by: "unattended", message: "Nobody is there to ask in this run." })
+      return Effect.flatMap(exchange(request), (answer) => {
+        if (answers(request, answer)) return Effect.succeed(answer)
+        const reason = answer.kind === "refusal" ? answer.message : undefined
+        return new Refused({ by: "user", message: reason ?? "", answer })
+      })
+    },
+  }
+})

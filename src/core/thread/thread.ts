@@ -1,6 +1,6 @@
 /** One agent's open thread. Whatever is appended is in the store before anything else can see it. */
 
-import { Context, Data, Effect, Layer, Option } from "effect"
+import { Context, Data, Effect, Option, type Scope } from "effect"
 import * as Schema from "effect/Schema"
 import { SessionEvent, SessionEvents } from "../agent/events.ts"
 import { type Entry, messageEntry, type ThreadHeader } from "../conversation/entry.ts"
@@ -41,62 +41,61 @@ const beginningOf = (source: ThreadSource, { messages }: Transcript.Transcript):
   return messages.length > 0 ? "fork" : "startup"
 }
 
-export const layer = (source: ThreadSource): Layer.Layer<Thread, StoreError, ThreadStore | SessionEvents> =>
-  Layer.scoped(
-    Thread,
-    Effect.gen(function* () {
-      const store = yield* ThreadStore
-      const events = yield* SessionEvents
-      const writing = yield* Effect.makeSemaphore(1)
-      const isNew = source._tag === "New"
+export const make = (
+  source: ThreadSource,
+): Effect.Effect<Thread["Type"], StoreError, ThreadStore | SessionEvents | Scope.Scope> =>
+  Effect.gen(function* () {
+    const store = yield* ThreadStore
+    const events = yield* SessionEvents
+    const writing = yield* Effect.makeSemaphore(1)
+    const isNew = source._tag === "New"
 
-      yield* store.lease(isNew ? source.header.id : source.id, events.warn)
-      const { header, entries, damage }: StoredThread = isNew ? source : yield* store.read(source.id)
-      if (damage) yield* events.warn(damage)
-      const length = isNew ? undefined : source.rewoundTo
-      const rewind: ReadonlyArray<Entry> = length === undefined ? [] : [{ type: "rewind", length }]
-      let transcript = Transcript.fromLog(entries.concat(rewind))
-      let stored = isNew ? undefined : entries.length
-      let staged = isNew ? entries : rewind
+    yield* store.lease(isNew ? source.header.id : source.id, events.warn)
+    const { header, entries, damage }: StoredThread = isNew ? source : yield* store.read(source.id)
+    if (damage) yield* events.warn(damage)
+    const length = isNew ? undefined : source.rewoundTo
+    const rewind: ReadonlyArray<Entry> = length === undefined ? [] : [{ type: "rewind", length }]
+    let transcript = Transcript.fromLog(entries.concat(rewind))
+    let stored = isNew ? undefined : entries.length
+    let staged = isNew ? entries : rewind
 
-      const log = Effect.suspend(() =>
-        stored === undefined
-          ? Effect.succeed(staged)
-          : Effect.map(store.read(header.id), ({ entries }) => [...entries, ...staged]),
-      )
+    const log = Effect.suspend(() =>
+      stored === undefined
+        ? Effect.succeed(staged)
+        : Effect.map(store.read(header.id), ({ entries }) => [...entries, ...staged]),
+    )
 
-      const write = (added: ReadonlyArray<Entry>) =>
-        Effect.gen(function* () {
-          const entries = [...staged, ...added]
-          yield* stored === undefined ? store.create({ header, entries }) : store.append(header.id, stored, entries)
-          stored = (stored ?? 0) + entries.length
-          staged = []
-          transcript = added.some(({ type }) => type === "rewind")
-            ? Transcript.fromLog(yield* log)
-            : Transcript.apply(transcript, added)
-          for (const entry of added) {
-            if (entry.type === "message") yield* events.publish(SessionEvent.MessageAdded({ message: entry.message }))
-          }
-        })
+    const write = (added: ReadonlyArray<Entry>) =>
+      Effect.gen(function* () {
+        const entries = [...staged, ...added]
+        yield* stored === undefined ? store.create({ header, entries }) : store.append(header.id, stored, entries)
+        stored = (stored ?? 0) + entries.length
+        staged = []
+        transcript = added.some(({ type }) => type === "rewind")
+          ? Transcript.fromLog(yield* log)
+          : Transcript.apply(transcript, added)
+        for (const entry of added) {
+          if (entry.type === "message") yield* events.publish(SessionEvent.MessageAdded({ message: entry.message }))
+        }
+      })
 
-      const stage = (added: ReadonlyArray<Entry>) =>
-        Effect.sync(() => {
-          staged = [...staged, ...added]
-          transcript = Transcript.apply(transcript, added)
-        })
+    const stage = (added: ReadonlyArray<Entry>) =>
+      Effect.sync(() => {
+        staged = [...staged, ...added]
+        transcript = Transcript.apply(transcript, added)
+      })
 
-      return {
-        header,
-        began: beginningOf(source, transcript),
-        transcript: Effect.sync(() => transcript),
-        log: writing.withPermits(1)(log),
-        logWith: (effect) => writing.withPermits(1)(Effect.zip(log, effect)),
-        length: Effect.sync(() => (stored ?? 0) + staged.length),
-        append: (added) => writing.withPermits(1)(Effect.uninterruptible(write(wellFormed(added)))),
-        stage: (added) => writing.withPermits(1)(stage(wellFormed(added))),
-      }
-    }),
-  )
+    return {
+      header,
+      began: beginningOf(source, transcript),
+      transcript: Effect.sync(() => transcript),
+      log: writing.withPermits(1)(log),
+      logWith: (effect) => writing.withPermits(1)(Effect.zip(log, effect)),
+      length: Effect.sync(() => (stored ?? 0) + staged.length),
+      append: (added) => writing.withPermits(1)(Effect.uninterruptible(write(wellFormed(added)))),
+      stage: (added) => writing.withPermits(1)(stage(wellFormed(added))),
+    }
+  })
 
 /** Sub-agents share a prefix with the agent that started them, so they share its key. */
 export const cacheKeyOf = ({ id, parentId }: ThreadHeader): string => parentId ?? id

@@ -1,5 +1,5 @@
 /** A middleware's view of the agent that it is part of: the whole catalog, and the gate. */
-import { Context, Deferred, Effect, Layer } from "effect"
+import { Context, Deferred, Effect } from "effect"
 import type { SessionEvents } from "../agent/events.ts"
 import { Chain } from "../chain/chain.ts"
 import type { Hooks } from "../chain/middleware.ts"
@@ -23,11 +23,8 @@ export class Toolbox extends Context.Tag("peri/Toolbox")<
 /** Completed once the chain is built. It ties the knot: middlewares need the chain that they make up. */
 export class PendingChain extends Context.Tag("peri/PendingChain")<PendingChain, Deferred.Deferred<Hooks>>() {}
 
-export const pendingLayer: Layer.Layer<PendingChain> = Layer.effect(PendingChain, Deferred.make<Hooks>())
-
-export const layer: Layer.Layer<Toolbox, never, PendingChain | SessionEvents | OutputLimiter> = Layer.effect(
-  Toolbox,
-  Effect.gen(function* () {
+export const make: Effect.Effect<Toolbox["Type"], never, PendingChain | SessionEvents | OutputLimiter> = Effect.gen(
+  function* () {
     const chain = yield* PendingChain
     const services = yield* Effect.context<SessionEvents | OutputLimiter>()
     return {
@@ -40,5 +37,5 @@ export const layer: Layer.Layer<Toolbox, never, PendingChain | SessionEvents | O
           return finished.result
         }).pipe(Effect.provideServiceEffect(Chain, chain), Effect.provide(services)),
     }
-  }),
+  },
 )

@@ -1,5 +1,5 @@
 /** Hooks that come from somewhere other than settings and plugins. */
-import { Context, Effect, Layer } from "effect"
+import { Context, Effect } from "effect"
 import type { Located, Plugin } from "../plugins/plugin.ts"
 
 export interface HookSource extends Located {
@@ -16,7 +16,7 @@ export class SkillHooks extends Context.Tag("peri/SkillHooks")<
   }
 >() {}
 
-export const layer: Layer.Layer<SkillHooks> = Layer.sync(SkillHooks, () => {
+export const make: Effect.Effect<SkillHooks["Type"]> = Effect.sync(() => {
   const sources: Array<HookSource> = []
   return {
     add: (source) =>

@@ -1,13 +1,13 @@
 /** Where the main agent works. Its `Role` reads this, so every feature follows it into a worktree and out again. */
-import { Context, Effect, Layer } from "effect"
+import { Context, Effect } from "effect"
 
 export class MainFolder extends Context.Tag("peri/MainFolder")<
   MainFolder,
   { readonly current: () => string; readonly moveTo: (folder: string) => Effect.Effect<void> }
 >() {}
 
-export const layer = (start: string): Layer.Layer<MainFolder> =>
-  Layer.sync(MainFolder, () => {
+export const make = (start: string): Effect.Effect<MainFolder["Type"]> =>
+  Effect.sync(() => {
     let current = start
     return {
       current: () => current,

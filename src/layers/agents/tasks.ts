@@ -1,5 +1,5 @@
 /** A session's background work: commands, agents and workflows. Each is a fiber, and its end is a wake. */
-import { Cause, Context, Deferred, Effect, Exit, Fiber, Layer, type Scope } from "effect"
+import { Cause, Context, Deferred, Effect, Exit, Fiber, type Scope } from "effect"
 import { SessionEvent, SessionEvents } from "../../core/agent/events.ts"
 import { Inbox } from "../../core/agent/inbox.ts"
 import { text, wake } from "../../core/conversation/message.ts"
@@ -66,111 +66,108 @@ const endingOf = (exit: Exit.Exit<WorkResult, Failure>): Pick<TaskView, "status"
   return { status: "failed", summary: messageOf(Cause.squash(exit.cause)) }
 }
 
-export const layer: Layer.Layer<Tasks, never, OutputLimiter> = Layer.effect(
-  Tasks,
-  Effect.gen(function* () {
-    const limiter = yield* OutputLimiter
-    const tasks = new Map<string, Task>()
-    const movable = new Set<Deferred.Deferred<void>>()
-    let issuedIds = 0
+export const make: Effect.Effect<Tasks["Type"], never, OutputLimiter> = Effect.gen(function* () {
+  const limiter = yield* OutputLimiter
+  const tasks = new Map<string, Task>()
+  const movable = new Set<Deferred.Deferred<void>>()
+  let issuedIds = 0
 
-    const startingWith = (start: string) => {
-      const found =
-        start.length < MIN_ID_START ? [] : [...tasks].filter(([id]) => id.startsWith(start) && shortId(id) !== id)
-      return found.length === 1 ? found[0]?.[1] : undefined
+  const startingWith = (start: string) => {
+    const found =
+      start.length < MIN_ID_START ? [] : [...tasks].filter(([id]) => id.startsWith(start) && shortId(id) !== id)
+    return found.length === 1 ? found[0]?.[1] : undefined
+  }
+
+  /** Forgets the oldest of the finished tasks, and fails if too many are running. */
+  const makeRoom = Effect.suspend(() => {
+    const finished = [...tasks].filter(([, task]) => task.view().status !== "running")
+    if (tasks.size - finished.length >= MAX_RUNNING) {
+      return new ToolError({ message: `${MAX_RUNNING} background tasks are running. Wait for some, or stop them.` })
     }
+    for (const [id] of finished.slice(0, -MAX_FINISHED)) tasks.delete(id)
+    return Effect.void
+  })
 
-    /** Forgets the oldest of the finished tasks, and fails if too many are running. */
-    const makeRoom = Effect.suspend(() => {
-      const finished = [...tasks].filter(([, task]) => task.view().status !== "running")
-      if (tasks.size - finished.length >= MAX_RUNNING) {
-        return new ToolError({ message: `${MAX_RUNNING} background tasks are running. Wait for some, or stop them.` })
-      }
-      for (const [id] of finished.slice(0, -MAX_FINISHED)) tasks.delete(id)
-      return Effect.void
-    })
+  const starter = Effect.gen(function* () {
+    const scope = yield* Effect.scope
+    const inbox = yield* Inbox
+    const events = yield* SessionEvents
 
-    const starter = Effect.gen(function* () {
-      const scope = yield* Effect.scope
-      const inbox = yield* Inbox
-      const events = yield* SessionEvents
+    const start = (work: Work) =>
+      Effect.gen(function* () {
+        yield* makeRoom
+        const { id, kind, description, callId } = work
+        let view: TaskView = { id, kind, description, callId, status: "running" }
+        let { output, markRead } = work
 
-      const start = (work: Work) =>
-        Effect.gen(function* () {
-          yield* makeRoom
-          const { id, kind, description, callId } = work
-          let view: TaskView = { id, kind, description, callId, status: "running" }
-          let { output, markRead } = work
-
-          const finish = (exit: Exit.Exit<WorkResult, Failure>) =>
-            Effect.gen(function* () {
-              yield* work.ended ?? Effect.void
-              const lastOutput = work.output()
-              view = { ...view, ...endingOf(exit) }
-              // The work is let go, with all that it holds.
-              output = () => lastOutput
-              markRead &&= () => {
-                output = () => ""
-              }
-              yield* events.publish(SessionEvent.TaskChanged({ task: view }))
-              if (view.status === "stopped") return
-              const news = `The background ${kind} ${id} (${description}) has ${view.status}. ${view.summary}\n${lastOutput}`
-              yield* inbox.offer(wake(yield* limiter.limit([text(news)])))
-            })
-
-          // The inbox expects the work before the call returns, and the work is listed before it can end.
-          const isExpected = yield* Effect.makeLatch()
-          const isListed = yield* Effect.makeLatch()
-          const fiber = yield* Effect.gen(function* () {
-            if (work.awaited) yield* inbox.expect
-            yield* Effect.zipRight(isExpected.open, isListed.await)
-            yield* finish(yield* Effect.exit(Effect.interruptible(Effect.scoped(work.run))))
-          }).pipe(Effect.scoped, Effect.forkIn(scope))
-
-          tasks.set(id, {
-            view: () => view,
-            output: () => output(),
-            takeOutput: () => {
-              const taken = output()
-              markRead?.()
-              return taken
-            },
-            awaitEnd: Effect.asVoid(Fiber.await(fiber)),
-            stop: Effect.asVoid(Fiber.interrupt(fiber)),
+        const finish = (exit: Exit.Exit<WorkResult, Failure>) =>
+          Effect.gen(function* () {
+            yield* work.ended ?? Effect.void
+            const lastOutput = work.output()
+            view = { ...view, ...endingOf(exit) }
+            // The work is let go, with all that it holds.
+            output = () => lastOutput
+            markRead &&= () => {
+              output = () => ""
+            }
+            yield* events.publish(SessionEvent.TaskChanged({ task: view }))
+            if (view.status === "stopped") return
+            const news = `The background ${kind} ${id} (${description}) has ${view.status}. ${view.summary}\n${lastOutput}`
+            yield* inbox.offer(wake(yield* limiter.limit([text(news)])))
           })
-          yield* events.publish(SessionEvent.TaskChanged({ task: view }))
-          yield* Effect.zipRight(isExpected.await, isListed.open)
+
+        // The inbox expects the work before the call returns, and the work is listed before it can end.
+        const isExpected = yield* Effect.makeLatch()
+        const isListed = yield* Effect.makeLatch()
+        const fiber = yield* Effect.gen(function* () {
+          if (work.awaited) yield* inbox.expect
+          yield* Effect.zipRight(isExpected.open, isListed.await)
+          yield* finish(yield* Effect.exit(Effect.interruptible(Effect.scoped(work.run))))
+        }).pipe(Effect.scoped, Effect.forkIn(scope))
+
+        tasks.set(id, {
+          view: () => view,
+          output: () => output(),
+          takeOutput: () => {
+            const taken = output()
+            markRead?.()
+            return taken
+          },
+          awaitEnd: Effect.asVoid(Fiber.await(fiber)),
+          stop: Effect.asVoid(Fiber.interrupt(fiber)),
         })
+        yield* events.publish(SessionEvent.TaskChanged({ task: view }))
+        yield* Effect.zipRight(isExpected.await, isListed.open)
+      })
 
-      return (work: Work) => Effect.uninterruptible(start(work))
-    })
+    return (work: Work) => Effect.uninterruptible(start(work))
+  })
 
-    return {
-      starter,
-      nextId: (prefix) =>
-        Effect.sync(() => {
-          issuedIds = Math.max(issuedIds, tasks.size) + 1
-          return `${prefix}_${issuedIds}`
-        }),
-      find: (id) =>
-        Effect.suspend(() => {
-          const task = tasks.get(id) ?? startingWith(id)
-          if (task) return Effect.succeed(task)
-          return new ToolError({ message: `There is no task ${id}. Tasks: ${[...tasks.keys()].join(", ") || "none"}.` })
-        }),
-      awaitMove: Effect.acquireUseRelease(
-        Effect.tap(Deferred.make<void>(), (wish) => movable.add(wish)),
-        Deferred.await,
-        (wish) => Effect.sync(() => movable.delete(wish)),
-      ),
-      moveAll: Effect.suspend(() => {
-        const wishes = [...movable]
-        return Effect.as(
-          Effect.forEach(wishes, (wish) => Deferred.succeed(wish, undefined)),
-          wishes.length,
-        )
+  return {
+    starter,
+    nextId: (prefix) =>
+      Effect.sync(() => {
+        issuedIds = Math.max(issuedIds, tasks.size) + 1
+        return `${prefix}_${issuedIds}`
       }),
-      list: Effect.sync(() => Array.from(tasks.values(), (task) => task.view())),
-    }
-  }),
-)
+    find: (id) =>
+      Effect.suspend(() => {
+        const task = tasks.get(id) ?? startingWith(id)
+        if (task) return Effect.succeed(task)
+        return new ToolError({ message: `There is no task ${id}. Tasks: ${[...tasks.keys()].join(", ") || "none"}.` })
+      }),
+    awaitMove: Effect.acquireUseRelease(
+      Effect.tap(Deferred.make<void>(), (wish) => movable.add(wish)),
+      Deferred.await,
+      (wish) => Effect.sync(() => movable.delete(wish)),
+    ),
+    moveAll: Effect.suspend(() => {
+      const wishes = [...movable]
+      return Effect.as(
+        Effect.forEach(wishes, (wish) => Deferred.succeed(wish, undefined)),
+        wishes.length,
+      )
+    }),
+    list: Effect.sync(() => Array.from(tasks.values(), (task) => task.view())),
+  }
+})

@@ -1,5 +1,5 @@
 /** The events at which the user's hooks run, and how a feature tells of one that only it can see. */
-import { Context, Effect, Layer, type Scope } from "effect"
+import { Context, Effect, type Scope } from "effect"
 import { Role } from "../../core/agent/role.ts"
 import type { Failure } from "../../core/protocol/sessions.ts"
 import type { CallView } from "../../core/protocol/views.ts"
@@ -71,7 +71,7 @@ export class HookEvents extends Context.Tag("peri/HookEvents")<
 
 const UNHEARD: Effect.Effect<Reaction> = Effect.succeed({ block: undefined, outputs: [] })
 
-export const layer: Layer.Layer<HookEvents> = Layer.sync(HookEvents, () => {
+export const make: Effect.Effect<HookEvents["Type"]> = Effect.sync(() => {
   const listeners = new Map<string, Announce>()
   return {
     announcerOf: (agentId) => (event, occasion) =>

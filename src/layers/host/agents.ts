@@ -16,14 +16,14 @@ export const makeAgents = (
     const all = yield* withAdded(blueprint)
     const slots = yield* switchedOn(all)
     const opened = yield* Effect.forEach(slots, ({ open, mainOnly }) =>
-      Effect.map(open, (layer) => ({ layer, mainOnly })),
+      Effect.map(open, (build) => ({ build, mainOnly })),
     )
 
     const makeAgent = (spec: Agent.AgentSpec) =>
       Effect.gen(function* () {
         const services = yield* Agent.services(spec)
         const own = opened.filter(({ mainOnly }) => spec.role.depth === 0 || !mainOnly)
-        const chain = Chain.build(own.map(({ layer }) => layer))
+        const chain = Chain.build(own.map(({ build }) => build))
         return yield* Effect.provide(Effect.flatMap(chain, Agent.make), services)
       })
 

@@ -19,10 +19,10 @@ export type HostLayer = Layer.Layer<Sessions | Exclude<HostServices, Environment
 export const layer = (blueprint: Blueprint, options: HostOptions): HostLayer =>
   Layer.scopedContext(
     Stack.start.pipe(
-      Stack.add(Processes.layer),
-      Stack.add(Http.layer),
-      Stack.add(Stores.layer(options)),
-      Stack.add(McpPool.layer),
-      Stack.add(Registry.layer(blueprint)),
+      Stack.addLayer(Processes.layer),
+      Stack.addLayer(Http.layer),
+      Stack.addLayer(Stores.layer(options)),
+      Stack.addLayer(McpPool.layer),
+      Stack.addLayer(Registry.layer(blueprint)),
     ),
   )

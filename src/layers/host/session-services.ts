@@ -1,7 +1,9 @@
 /** What all the agents of a session share. */
 
-import { type Context, Effect, Layer, type Scope } from "effect"
+import { type Context, Effect, type Scope } from "effect"
+import { CompactionPolicy } from "../../core/agent/compaction.ts"
 import * as Events from "../../core/agent/events.ts"
+import { RetryPolicy } from "../../core/model/inference.ts"
 import * as Ledger from "../../core/model/ledger.ts"
 import { Models } from "../../core/model/model.ts"
 import type { Options } from "../../core/protocol/options.ts"
@@ -10,6 +12,8 @@ import * as Broker from "../../core/session/broker.ts"
 import * as Journal from "../../core/session/journal.ts"
 import { SessionId } from "../../core/session/session-id.ts"
 import * as Stack from "../../core/session/stack.ts"
+import { Mask } from "../../core/tool/mask.ts"
+import { OutputLimiter } from "../../core/tool/output-limiter.ts"
 import * as SkillHooks from "../agents/added-hooks.ts"
 import * as MainFolder from "../agents/main-folder.ts"
 import * as Tasks from "../agents/tasks.ts"
@@ -24,40 +28,48 @@ import * as Secrets from "../settings/secrets.ts"
 import { SessionOptions } from "../settings/session-options.ts"
 import * as Settings from "../settings/settings.ts"
 import * as Skills from "../skills/skills.ts"
-import * as OutputLimiter from "../system/output/limiter.ts"
+import * as Limiter from "../system/output/limiter.ts"
 import * as Scratch from "../system/scratch.ts"
 import * as ShellSetup from "../system/shell-setup.ts"
 import type { HostServices, SessionServices } from "./services.ts"
 import { Additions } from "./slots.ts"
+
+const models = Effect.flatMap(Additions, (added) =>
+  added.models ? Effect.succeed(added.models) : ConfiguredModels.make,
+)
 
 /** Each line may use those above it, and is released before them. */
 export const sessionServices = (
   id: string,
   options: Options,
 ): Effect.Effect<Context.Context<SessionServices>, Failure, HostServices | Scope.Scope> =>
-  Effect.flatMap(Additions, ({ models }) =>
-    Stack.start
-      .pipe(
-        Stack.add(Layer.succeed(SessionId, id)),
-        Stack.add(Layer.succeed(SessionOptions, options)),
-        Stack.add(Settings.layer),
-        Stack.add(Secrets.layer),
-        Stack.add(Journal.layer(id)),
-        Stack.add(Events.layer({ agentId: id })),
-        Stack.add(Broker.questionsLayer(options.attended ?? false)),
-        Stack.add(Broker.layer),
-        Stack.add(Ledger.layer(options.maxBudgetUsd, options.spentUsd)),
-        Stack.add(Policies.layer),
-        Stack.add(models ? Layer.succeed(Models, models) : ConfiguredModels.layer),
-        Stack.add(OutputLimiter.layer),
-        Stack.add(Policy.layer),
-        Stack.add(Scratch.layer),
-        Stack.add(Transcripts.layer),
-        Stack.add(ShellSetup.layer),
-        Stack.add(Tasks.layer),
-        Stack.add(Plugins.layer),
-        Stack.add(Skills.layer),
-        Stack.add(SkillHooks.layer),
-      )
-      .pipe(Stack.add(HookEvents.layer), Stack.add(ServerDirectory.layer), Stack.add(MainFolder.layer(options.cwd))),
-  )
+  Stack.start
+    .pipe(
+      Stack.add(SessionId, Effect.succeed(id)),
+      Stack.add(SessionOptions, Effect.succeed(options)),
+      Stack.add(Settings.Settings, Settings.make),
+      Stack.add(Secrets.Secrets, Secrets.make),
+      Stack.add(Mask, Secrets.mask),
+      Stack.add(Journal.Journal, Journal.make(id)),
+      Stack.add(Events.SessionEvents, Events.make({ agentId: id })),
+      Stack.add(Broker.Questions, Broker.makeQuestions(options.attended ?? false)),
+      Stack.add(Broker.Broker, Broker.make),
+      Stack.add(Ledger.Ledger, Ledger.make(options.maxBudgetUsd, options.spentUsd)),
+      Stack.add(RetryPolicy, Policies.retry),
+      Stack.add(CompactionPolicy, Policies.compaction),
+      Stack.add(Models, models),
+    )
+    .pipe(
+      Stack.add(OutputLimiter, Limiter.make),
+      Stack.add(Policy.Policy, Policy.make),
+      Stack.add(Scratch.Scratch, Scratch.make),
+      Stack.add(Transcripts.Transcripts, Transcripts.make),
+      Stack.add(ShellSetup.ShellSetup, ShellSetup.make),
+      Stack.add(Tasks.Tasks, Tasks.make),
+      Stack.add(Plugins.Plugins, Plugins.make),
+      Stack.add(Skills.Skills, Skills.make),
+      Stack.add(SkillHooks.SkillHooks, SkillHooks.make),
+      Stack.add(HookEvents.HookEvents, HookEvents.make),
+      Stack.add(ServerDirectory.ServerDirectory, ServerDirectory.make),
+      Stack.add(MainFolder.MainFolder, MainFolder.make(options.cwd)),
+    )

@@ -1,7 +1,8 @@
 /** A slot is a feature's place in the chain: its name, and what it builds for each of its lifetimes. */
 import { Context, Effect, Layer, type Scope } from "effect"
 import type { AgentServices, Agents } from "../../core/agent/agent.ts"
-import type { Middleware } from "../../core/chain/middleware.ts"
+import { hooksOf } from "../../core/chain/chain.ts"
+import type { Hooks, Middleware } from "../../core/chain/middleware.ts"
 import type { Failure } from "../../core/protocol/sessions.ts"
 import type { Setting } from "../settings/setting.ts"
 import type { HostServices, SessionServices } from "./services.ts"
@@ -50,18 +51,19 @@ export interface SessionDefinition<Own> extends Declaration {
 
 export type Definition<Own = never> = PlainDefinition | SessionDefinition<Own>
 
+type BuildMiddleware = Effect.Effect<Partial<Hooks>, Failure, MiddlewareServices | Scope.Scope>
+
 /** A definition with its `Own` out of sight, so that slots of all kinds fit in one list. */
 export interface Slot extends Declaration {
   /** Builds what lasts as long as the session, and gives what to build for each agent. */
-  readonly open: Effect.Effect<MiddlewareLayer, Failure, HostServices | SessionServices | Scope.Scope>
+  readonly open: Effect.Effect<BuildMiddleware, Failure, HostServices | SessionServices | Scope.Scope>
 }
 
 export const make = <Own = never>(definition: Definition<Own>): Slot => {
   const { name, settings, enforces, mainOnly, calls } = definition
   const declaration = { name, settings, enforces, mainOnly, calls }
-  if (definition.session === undefined) return { ...declaration, open: Effect.succeed(definition.layer) }
+  if (definition.session === undefined) return { ...declaration, open: Effect.succeed(hooksOf(definition.layer)) }
   const { session, layer } = definition
-  const forAgents = (own: Context.Context<Own>): MiddlewareLayer =>
-    Layer.scopedContext(Effect.provide(Layer.build(layer), own))
+  const forAgents = (own: Context.Context<Own>): BuildMiddleware => Effect.provide(hooksOf(layer), own)
   return { ...declaration, open: Effect.map(Layer.build(session), forAgents) }
 }

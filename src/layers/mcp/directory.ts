@@ -1,5 +1,5 @@
 /** A session's MCP servers, as the features other than their own see them. */
-import { Context, Effect, Layer, type Scope } from "effect"
+import { Context, Effect, type Scope } from "effect"
 import type { Server } from "./server.ts"
 import type { Declared } from "./spec.ts"
 
@@ -16,7 +16,7 @@ export class ServerDirectory extends Context.Tag("peri/ServerDirectory")<
   }
 >() {}
 
-export const layer: Layer.Layer<ServerDirectory> = Layer.sync(ServerDirectory, () => {
+export const make: Effect.Effect<ServerDirectory["Type"]> = Effect.sync(() => {
   const ofAgents = new Map<string, Declared>()
   let shared: ReadonlyArray<Server> = []
   return {

@@ -1,5 +1,5 @@
 /** The models of a session, from its settings and variables. */
-import { Effect, Either, Layer, Option, Redacted } from "effect"
+import { Effect, Either, Option, Redacted } from "effect"
 import { SessionEvents } from "../../core/agent/events.ts"
 import { type Model, type ModelError, Models } from "../../core/model/model.ts"
 import { Secrets } from "../settings/secrets.ts"
@@ -51,9 +51,8 @@ const readAllowed = Effect.gen(function* () {
   return (yield* Effect.promise(() => import("./allowed.ts"))).allowedModels(lists)
 })
 
-export const layer: Layer.Layer<Models, SettingsError, KeyHelperServices | Http.Http> = Layer.effect(
-  Models,
-  Effect.gen(function* () {
+export const make: Effect.Effect<Models["Type"], SettingsError, KeyHelperServices | Http.Http> = Effect.gen(
+  function* () {
     const settings = yield* Settings
     const { variables } = settings
     const providers = yield* readProviders
@@ -149,5 +148,5 @@ export const layer: Layer.Layer<Models, SettingsError, KeyHelperServices | Http.
           return yield* listModels({ surroundings, main: placeOf(mainName), ownFacts, allows }, only)
         }),
     }
-  }),
+  },
 )

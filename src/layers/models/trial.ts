@@ -1,7 +1,7 @@
 /** Tries a provider before it is saved. */
-import { Effect, Layer } from "effect"
+import { Effect } from "effect"
 import { prompt } from "../../core/conversation/message.ts"
-import { ModelError, Models } from "../../core/model/model.ts"
+import { ModelError } from "../../core/model/model.ts"
 import type { ProviderModels } from "../../core/protocol/views.ts"
 import * as Secrets from "../settings/secrets.ts"
 import { SessionOptions } from "../settings/session-options.ts"
@@ -9,7 +9,7 @@ import * as Settings from "../settings/settings.ts"
 import type { Environment } from "../system/environment.ts"
 import type { Http } from "../system/http/http.ts"
 import type { Processes } from "../system/processes/processes.ts"
-import * as ModelsLayer from "./models.ts"
+import * as ConfiguredModels from "./models.ts"
 import type { ProviderEntry } from "./settings.ts"
 
 export interface Candidate {
@@ -21,16 +21,15 @@ export interface Candidate {
 type Trial<A> = Effect.Effect<A, { readonly message: string }, Environment | Http | Processes>
 
 const modelsWith = (cwd: string, { provider, env }: Candidate) =>
-  ModelsLayer.layer.pipe(
-    Layer.provide(Secrets.layer),
-    Layer.provide(Settings.layer),
-    Layer.provide(Layer.succeed(SessionOptions, { cwd, settings: JSON.stringify({ providers: [provider], env }) })),
+  ConfiguredModels.make.pipe(
+    Effect.provideServiceEffect(Secrets.Secrets, Secrets.make),
+    Effect.provideServiceEffect(Settings.Settings, Settings.make),
+    Effect.provideService(SessionOptions, { cwd, settings: JSON.stringify({ providers: [provider], env }) }),
   )
 
 export const listOf = (cwd: string, candidate: Candidate): Trial<ProviderModels | undefined> =>
-  Effect.flatMap(Models, ({ list }) => list?.(candidate.provider.id) ?? Effect.succeed([])).pipe(
+  Effect.flatMap(modelsWith(cwd, candidate), ({ list }) => list?.(candidate.provider.id) ?? Effect.succeed([])).pipe(
     Effect.map(([models]) => models),
-    Effect.provide(modelsWith(cwd, candidate)),
   )
 
 /** One small request. */
@@ -41,7 +40,7 @@ export const tryModel = (cwd: string, candidate: Candidate, model: string): Tria
     messages: [prompt("Reply with OK.")],
     maxTokens: 64,
   }
-  return Effect.flatMap(Models, ({ get }) => get(`${candidate.provider.id}/${model}`)).pipe(
+  return Effect.flatMap(modelsWith(cwd, candidate), ({ get }) => get(`${candidate.provider.id}/${model}`)).pipe(
     Effect.flatMap(({ reply }) => reply(request, () => Effect.void)),
     // A local server may have to load the model first.
     Effect.timeoutFail({
@@ -49,6 +48,5 @@ export const tryModel = (cwd: string, candidate: Candidate, model: string): Tria
       onTimeout: () => new ModelError({ reason: "transient", message: "The server did not answer." }),
     }),
     Effect.asVoid,
-    Effect.provide(modelsWith(cwd, candidate)),
   )
 }

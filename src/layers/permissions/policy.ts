@@ -1,6 +1,6 @@
 /** A session's permission rules, from every source, and the grants made since it began. */
 
-import { Array, Context, Effect, Layer, type Scope } from "effect"
+import { Array, Context, Effect, type Scope } from "effect"
 import type { PermissionMode } from "../../core/protocol/choices.ts"
 import type { CallView, Finding } from "../../core/protocol/views.ts"
 import { agentsFolder } from "../detached/settings.ts"
@@ -87,9 +87,8 @@ const repeatedKeysIn = ({ sources }: Settings["Type"]) =>
       ),
   )
 
-export const layer: Layer.Layer<Policy, SettingsError, SessionOptions | Environment | Settings> = Layer.effect(
-  Policy,
-  Effect.gen(function* () {
+export const make: Effect.Effect<Policy["Type"], SettingsError, SessionOptions | Environment | Settings> = Effect.gen(
+  function* () {
     const { cwd, addDirs = [], allowedTools = [], disallowedTools = [] } = yield* SessionOptions
     const { home, periHome } = yield* Environment
     const settings = yield* Settings
@@ -182,5 +181,5 @@ export const layer: Layer.Layer<Policy, SettingsError, SessionOptions | Environm
           () => Effect.sync(() => mirrors.delete(copy)),
         ),
     }
-  }),
+  },
 )

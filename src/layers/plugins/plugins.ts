@@ -4,6 +4,7 @@ import { SessionOptions } from "../settings/session-options.ts"
 import * as Setting from "../settings/setting.ts"
 import { merged, Settings } from "../settings/settings.ts"
 import { isOfProject } from "../settings/sources.ts"
+import type { Environment } from "../system/environment.ts"
 import type { LoadedPlugins } from "./plugin.ts"
 
 export class Plugins extends Context.Tag("peri/Plugins")<Plugins, LoadedPlugins>() {}
@@ -26,8 +27,7 @@ export const PluginConfigs = Setting.make({
   schema: Setting.AnyObject,
 })
 
-export const layer = Layer.effect(
-  Plugins,
+export const make: Effect.Effect<LoadedPlugins, Setting.SettingsError, SessionOptions | Settings | Environment> =
   Effect.gen(function* () {
     const { bare, pluginDirs = [], inspecting } = yield* SessionOptions
     const settings = yield* Settings
@@ -37,5 +37,6 @@ export const layer = Layer.effect(
     const configs = (yield* settings.all(PluginConfigs)).filter(({ source }) => !isOfProject(source))
     const { loadPlugins } = yield* Effect.promise(() => import("./load.ts"))
     return yield* loadPlugins(enabled, merged(yield* settings.all(ExtraMarketplaces)), merged(configs))
-  }),
-)
+  })
+
+export const layer = Layer.effect(Plugins, make)

@@ -1,5 +1,5 @@
 /** The settings that tune the core's loop. */
-import { Context, Effect, Layer } from "effect"
+import { Effect } from "effect"
 import * as Schema from "effect/Schema"
 import { CompactionPolicy } from "../../core/agent/compaction.ts"
 import { RetryPolicy } from "../../core/model/inference.ts"
@@ -48,27 +48,26 @@ export const Compact = Setting.make({
   ),
 })
 
-export const layer = Layer.effectContext(
-  Effect.gen(function* () {
+export const retry: Effect.Effect<RetryPolicy["Type"], Setting.SettingsError, Settings> = Effect.gen(function* () {
+  const usual = yield* RetryPolicy
+  return { ...usual, maxRetries: (yield* (yield* Settings).get(MaxRetries)) ?? usual.maxRetries }
+})
+
+export const compaction: Effect.Effect<CompactionPolicy["Type"], Setting.SettingsError, Settings> = Effect.gen(
+  function* () {
     const settings = yield* Settings
-    const retry = yield* RetryPolicy
     const usual = yield* CompactionPolicy
     const compact = (yield* settings.all(Compact)).reduce(
       (merged: Effect.Effect.Success<ReturnType<typeof Compact.decode>>, { value }) => ({ ...merged, ...value }),
       {},
     )
     const isAutomatic = compact.auto_compact_enabled ?? (yield* settings.get(AutoCompactEnabled)) ?? usual.automatic
-    return Context.make(RetryPolicy, {
-      ...retry,
-      maxRetries: (yield* settings.get(MaxRetries)) ?? retry.maxRetries,
-    }).pipe(
-      Context.add(CompactionPolicy, {
-        automatic: isAutomatic && !settings.variables.DISABLE_AUTO_COMPACT,
-        microThreshold: compact.micro_compact_threshold ?? usual.microThreshold,
-        fullThreshold: compact.auto_compact_threshold ?? usual.fullThreshold,
-        freshSteps: compact.micro_compact_stale_steps ?? usual.freshSteps,
-        keptTools: compact.micro_excluded_tools,
-      }),
-    )
-  }),
+    return {
+      automatic: isAutomatic && !settings.variables.DISABLE_AUTO_COMPACT,
+      microThreshold: compact.micro_compact_threshold ?? usual.microThreshold,
+      fullThreshold: compact.auto_compact_threshold ?? usual.fullThreshold,
+      freshSteps: compact.micro_compact_stale_steps ?? usual.freshSteps,
+      keptTools: compact.micro_excluded_tools,
+    }
+  },
 )

@@ -1,8 +1,8 @@
 /** The keys and tokens that a session holds. Each is masked in tool results, progress and saved output. */
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
-import { Context, Effect, Either, Layer, Predicate } from "effect"
-import { Mask, type MaskText } from "../../core/tool/mask.ts"
+import { Context, Effect, Either, Predicate } from "effect"
+import { type MaskText } from "../../core/tool/mask.ts"
 import { secretsIn } from "../stores/credentials.ts"
 import { stat } from "../system/disk.ts"
 import { Environment } from "../system/environment.ts"
@@ -65,7 +65,7 @@ const overlap = (text: string, secret: string) => {
 const loginsIn = (file: string): unknown =>
   stat(file)?.isFile() && Either.getOrUndefined(Either.try((): unknown => JSON.parse(readFileSync(file, "utf8"))))
 
-const make = (settings: Settings["Type"], loginsFile: string, ofHost: ReadonlyArray<string>): Secrets["Type"] => {
+const secretsOf = (settings: Settings["Type"], loginsFile: string, ofHost: ReadonlyArray<string>): Secrets["Type"] => {
   const added = new Set<string | undefined>(ofHost)
   let longestFirst: ReadonlyArray<string> | undefined
 
@@ -105,10 +105,10 @@ const make = (settings: Settings["Type"], loginsFile: string, ofHost: ReadonlyAr
   }
 }
 
-export const layer: Layer.Layer<Secrets, never, Settings | Environment> = Layer.effectContext(
-  Effect.gen(function* () {
-    const { periHome } = yield* Environment
-    const secrets = make(yield* Settings, join(periHome, "oauth.json"), (yield* hostSecrets).values)
-    return Context.add(Context.make(Secrets, secrets), Mask, secrets.mask)
-  }),
-)
+export const make: Effect.Effect<Secrets["Type"], never, Settings | Environment> = Effect.gen(function* () {
+  const { periHome } = yield* Environment
+  return secretsOf(yield* Settings, join(periHome, "oauth.json"), (yield* hostSecrets).values)
+})
+
+/** All that the core needs of them. */
+export const mask: Effect.Effect<MaskText, never, Secrets> = Effect.map(Secrets, (secrets) => secrets.mask)

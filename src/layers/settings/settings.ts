@@ -85,69 +85,66 @@ const reviewOf = (project: Project, status: Trust.Status, { trust, inspecting }:
     return yield* review(project, { ...status, trustedFolder: status.trustedFolder, mayWrite: !inspecting })
   })
 
-export const layer: Layer.Layer<Settings, Setting.SettingsError | FileError, SessionOptions | Environment> =
-  Layer.effect(
-    Settings,
-    Effect.gen(function* () {
-      const options = yield* SessionOptions
-      const environment = yield* Environment
-      const { withhold } = yield* hostSecrets
-      const project = projectOf(options.cwd)
-      const found = yield* Sources.read(options.cwd, options.settings, (scope) => readsSource(options, scope))
-      const claudeRecord = yield* Effect.either(Trust.readClaudeRecord)
-      const status = yield* Trust.statusOf(project, Either.getOrUndefined(claudeRecord))
-      const review = yield* reviewOf(project, status, options)
-      const changed = new Map(review?.changes.map((part) => [lineOf(part), part]))
-      // Where somebody can be asked, a change waits for the answer. A script goes on, and is told.
-      const waitsFor = (changes: ReadonlyArray<Part>) => options.attended === true && changes.length > 0
-      const trusted = options.trust === true || (review !== undefined && !waitsFor(review.changes))
-      const checked = found.map((source) =>
-        trusted || !Sources.isOfProject(source) ? { source, keys: [] } : restrict(source, status.approved),
+export const make: Effect.Effect<Settings["Type"], Setting.SettingsError | FileError, SessionOptions | Environment> =
+  Effect.gen(function* () {
+    const options = yield* SessionOptions
+    const environment = yield* Environment
+    const { withhold } = yield* hostSecrets
+    const project = projectOf(options.cwd)
+    const found = yield* Sources.read(options.cwd, options.settings, (scope) => readsSource(options, scope))
+    const claudeRecord = yield* Effect.either(Trust.readClaudeRecord)
+    const status = yield* Trust.statusOf(project, Either.getOrUndefined(claudeRecord))
+    const review = yield* reviewOf(project, status, options)
+    const changed = new Map(review?.changes.map((part) => [lineOf(part), part]))
+    // Where somebody can be asked, a change waits for the answer. A script goes on, and is told.
+    const waitsFor = (changes: ReadonlyArray<Part>) => options.attended === true && changes.length > 0
+    const trusted = options.trust === true || (review !== undefined && !waitsFor(review.changes))
+    const checked = found.map((source) =>
+      trusted || !Sources.isOfProject(source) ? { source, keys: [] } : restrict(source, status.approved),
+    )
+    const sources = checked.map(({ source }) => source)
+
+    const all = <A>(setting: Setting.Setting<A>) =>
+      Effect.all(
+        sources.flatMap((source) => {
+          const raw = [setting.key, ...setting.aliases].map((key) => source.values[key]).find(Predicate.isNotNullable)
+          return raw === undefined ? [] : [Effect.map(setting.decode(raw, source.path), (value) => ({ value, source }))]
+        }),
       )
-      const sources = checked.map(({ source }) => source)
 
-      const all = <A>(setting: Setting.Setting<A>) =>
-        Effect.all(
-          sources.flatMap((source) => {
-            const raw = [setting.key, ...setting.aliases].map((key) => source.values[key]).find(Predicate.isNotNullable)
-            return raw === undefined
-              ? []
-              : [Effect.map(setting.decode(raw, source.path), (value) => ({ value, source }))]
-          }),
-        )
+    const trusts = (path: string, document: Document) => {
+      // What lies in a folder that the user added to the session is no part of what was accepted.
+      const isOwn = isWithin(project.root, path) || isWithin(project.mainCheckout, path)
+      const changes = review && isOwn ? review.changesIn(path, document) : []
+      for (const part of changes) changed.set(lineOf(part), part)
+      return trusted && !waitsFor(changes)
+    }
 
-      const trusts = (path: string, document: Document) => {
-        // What lies in a folder that the user added to the session is no part of what was accepted.
-        const isOwn = isWithin(project.root, path) || isWithin(project.mainCheckout, path)
-        const changes = review && isOwn ? review.changesIn(path, document) : []
-        for (const part of changes) changed.set(lineOf(part), part)
-        return trusted && !waitsFor(changes)
-      }
+    const unreadRecord = Either.isLeft(claudeRecord)
+      ? `Claude Code's record of trust and MCP servers was not read. ${claudeRecord.left.message}`
+      : undefined
 
-      const unreadRecord = Either.isLeft(claudeRecord)
-        ? `Claude Code's record of trust and MCP servers was not read. ${claudeRecord.left.message}`
-        : undefined
-
-      return {
-        sources,
-        project,
-        trusted,
-        trusts,
-        changed: () => [...changed.values()],
-        problems: [unreadRecord, review?.problem].filter(Predicate.isString),
-        withheld: checked.flatMap(({ source: { path }, keys }) =>
-          keys.length > 0 ? [{ path, what: keys.join(", ") }] : [],
+    return {
+      sources,
+      project,
+      trusted,
+      trusts,
+      changed: () => [...changed.values()],
+      problems: [unreadRecord, review?.problem].filter(Predicate.isString),
+      withheld: checked.flatMap(({ source: { path }, keys }) =>
+        keys.length > 0 ? [{ path, what: keys.join(", ") }] : [],
+      ),
+      claudeRecord: objectAt(Either.getOrUndefined(claudeRecord)),
+      variables: withhold(
+        sessionVariables(
+          withhold(environment.variables),
+          (yield* all(Env)).map(({ value }) => value),
+          (yield* all(KeepRunning)).flatMap(({ value }) => value),
         ),
-        claudeRecord: objectAt(Either.getOrUndefined(claudeRecord)),
-        variables: withhold(
-          sessionVariables(
-            withhold(environment.variables),
-            (yield* all(Env)).map(({ value }) => value),
-            (yield* all(KeepRunning)).flatMap(({ value }) => value),
-          ),
-        ),
-        all,
-        get: (setting) => Effect.map(all(setting), (found) => found.at(-1)?.value),
-      }
-    }),
-  )
+      ),
+      all,
+      get: (setting) => Effect.map(all(setting), (found) => found.at(-1)?.value),
+    }
+  })
+
+export const layer = Layer.effect(Settings, make)

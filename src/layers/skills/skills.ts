@@ -1,7 +1,7 @@
 /** All the skills and commands of a session. They are read when first needed, and again whenever one is called for. */
 
 import { join } from "node:path"
-import { Context, Effect, Layer } from "effect"
+import { Context, Effect } from "effect"
 import type { Options } from "../../core/protocol/options.ts"
 import type { Failure } from "../../core/protocol/sessions.ts"
 import { readsSource, SessionOptions } from "../settings/session-options.ts"
@@ -32,36 +32,33 @@ const narrowed = (loaded: LoadedSkills, { skills: wanted, withoutSkills }: Optio
   return { ...loaded, all: loaded.all.map((skill) => (isNamed(skill) ? skill : { ...skill, forModel: false })) }
 }
 
-export const layer: Layer.Layer<Skills, never, SkillServices> = Layer.effect(
-  Skills,
-  Effect.gen(function* () {
-    const services = yield* Effect.context<SkillServices>()
-    const { withheld } = yield* Settings
-    const options = yield* SessionOptions
-    const subfolders = new Set<string>()
-    let loaded: LoadedSkills | undefined
+export const make: Effect.Effect<Skills["Type"], never, SkillServices> = Effect.gen(function* () {
+  const services = yield* Effect.context<SkillServices>()
+  const { withheld } = yield* Settings
+  const options = yield* SessionOptions
+  const subfolders = new Set<string>()
+  let loaded: LoadedSkills | undefined
 
-    const reload = Effect.gen(function* () {
-      const found = narrowed(yield* Effect.provide(findSkills([...subfolders]), services), options)
-      const named = new Set(withheld.map(({ path }) => path))
-      for (const skill of found.all.filter(({ trusted, path }) => !trusted && !named.has(path))) {
-        const what = powersOf(skill)
-        if (what) withheld.push({ path: skill.path, what })
-      }
-      loaded = found
-      return found
-    })
-
-    return {
-      load: Effect.suspend(() => (loaded ? Effect.succeed(loaded) : reload)),
-      reload,
-      include: (folders) =>
-        Effect.sync(() => {
-          const withSkills = readsSource(options, "project") ? folders.filter(hasSkills) : []
-          if (withSkills.some((folder) => !subfolders.has(folder))) loaded = undefined
-          for (const folder of withSkills) subfolders.add(folder)
-          return withSkills
-        }),
+  const reload = Effect.gen(function* () {
+    const found = narrowed(yield* Effect.provide(findSkills([...subfolders]), services), options)
+    const named = new Set(withheld.map(({ path }) => path))
+    for (const skill of found.all.filter(({ trusted, path }) => !trusted && !named.has(path))) {
+      const what = powersOf(skill)
+      if (what) withheld.push({ path: skill.path, what })
     }
-  }),
-)
+    loaded = found
+    return found
+  })
+
+  return {
+    load: Effect.suspend(() => (loaded ? Effect.succeed(loaded) : reload)),
+    reload,
+    include: (folders) =>
+      Effect.sync(() => {
+        const withSkills = readsSource(options, "project") ? folders.filter(hasSkills) : []
+        if (withSkills.some((folder) => !subfolders.has(folder))) loaded = undefined
+        for (const folder of withSkills) subfolders.add(folder)
+        return withSkills
+      }),
+  }
+})

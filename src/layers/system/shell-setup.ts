@@ -1,5 +1,5 @@
 /** The shell that commands run in, as other features see it: what they add to it, and what they may learn of it. */
-import { Context, Effect, Layer, type Scope } from "effect"
+import { Context, Effect, type Scope } from "effect"
 
 /** What the user's start-up files define, as far as it reaches commands. */
 export interface UserDefinitions {
@@ -40,7 +40,7 @@ export class ShellSetup extends Context.Tag("peri/ShellSetup")<
   }
 >() {}
 
-export const layer: Layer.Layer<ShellSetup> = Layer.sync(ShellSetup, () => {
+export const make: Effect.Effect<ShellSetup["Type"]> = Effect.sync(() => {
   const path = new Set<string>()
   const prelude = new Set<string>()
   const rewrites = new Set<Rewrite>()

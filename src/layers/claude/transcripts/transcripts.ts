@@ -1,6 +1,6 @@
 /** What the writers of a session's transcripts share. Those are loaded only when there is something to write. */
 import { join } from "node:path"
-import { Clock, Context, Duration, Effect, Layer } from "effect"
+import { Clock, Context, Duration, Effect, type Scope } from "effect"
 import { SessionOptions } from "../../settings/session-options.ts"
 import type { SettingsError } from "../../settings/setting.ts"
 import { Settings } from "../../settings/settings.ts"
@@ -47,22 +47,23 @@ const tidy = (days: number) =>
     yield* Disk.writeAtomically(stamp, String(days))
   })
 
-export const layer: Layer.Layer<Transcripts, SettingsError, Environment | Settings | SessionOptions> = Layer.scoped(
-  Transcripts,
-  Effect.gen(function* () {
-    const settings = yield* Settings
-    // A project has no say in the period, since it holds for the transcripts of all projects.
-    const days = (yield* settings.all(CleanupPeriodDays)).findLast(({ source }) => !isOfProject(source))?.value
-    // At the end, when nobody waits for an answer.
-    if (!(yield* SessionOptions).inspecting) yield* Effect.addFinalizer(() => Effect.ignore(tidy(days ?? USUAL_DAYS)))
-    const byAgent = new Map<string, Map<string, Moment>>()
-    return {
-      shared: yield* settings.get(ShareTranscripts),
-      momentsOf: (agentId) => {
-        const moments = byAgent.get(agentId) ?? new Map<string, Moment>()
-        byAgent.set(agentId, moments)
-        return moments
-      },
-    }
-  }),
-)
+export const make: Effect.Effect<
+  Transcripts["Type"],
+  SettingsError,
+  Environment | Settings | SessionOptions | Scope.Scope
+> = Effect.gen(function* () {
+  const settings = yield* Settings
+  // A project has no say in the period, since it holds for the transcripts of all projects.
+  const days = (yield* settings.all(CleanupPeriodDays)).findLast(({ source }) => !isOfProject(source))?.value
+  // At the end, when nobody waits for an answer.
+  if (!(yield* SessionOptions).inspecting) yield* Effect.addFinalizer(() => Effect.ignore(tidy(days ?? USUAL_DAYS)))
+  const byAgent = new Map<string, Map<string, Moment>>()
+  return {
+    shared: yield* settings.get(ShareTranscripts),
+    momentsOf: (agentId) => {
+      const moments = byAgent.get(agentId) ?? new Map<string, Moment>()
+      byAgent.set(agentId, moments)
+      return moments
+    },
+  }
+})

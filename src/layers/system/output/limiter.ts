@@ -1,5 +1,5 @@
 /** The bound on every tool's result. */
-import { Effect, Layer } from "effect"
+import { Effect } from "effect"
 import { type Content, text, textOf } from "../../../core/conversation/message.ts"
 import { OutputLimiter } from "../../../core/tool/output-limiter.ts"
 import { Environment } from "../environment.ts"
@@ -8,9 +8,9 @@ import { makeCapture, outputsFolder } from "./capture.ts"
 export const MAX_RESULT_CHARACTERS = 50_000
 const MAX_IMAGES = 20
 
-export const layer: Layer.Layer<OutputLimiter, never, Environment> = Layer.effect(
-  OutputLimiter,
-  Effect.map(Environment, ({ periHome }) => ({
+export const make: Effect.Effect<OutputLimiter["Type"], never, Environment> = Effect.map(
+  Environment,
+  ({ periHome }) => ({
     limit: (content) =>
       Effect.sync((): ReadonlyArray<Content> => {
         const images = content.filter((block) => block.type === "image")
@@ -22,5 +22,5 @@ export const layer: Layer.Layer<OutputLimiter, never, Environment> = Layer.effec
           images.length > MAX_IMAGES ? [text(`[${images.length - MAX_IMAGES} more images left out.]`)] : []
         return [text(capture.text()), ...images.slice(0, MAX_IMAGES), ...dropped]
       }),
-  })),
+  }),
 )
