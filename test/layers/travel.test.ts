@@ -148,9 +148,12 @@ it("travels from a worktree with a detached HEAD, and from a sparse checkout", a
 
 it("removes a restored checkout only if all of its work has been sent", async () => {
   const place = setUp()
+  git(place.cwd, "-c", "protocol.file.allow=always", "submodule", "add", "-b", "main", place.remote, "module")
+  git(place.cwd, "commit", "-m", "Add a module")
   place.write({ "a.txt": "two" })
   const sent = await place.send()
   const works = [
+    (root) => writeFiles(root, { "module/unseen by git.txt": "" }),
     (root) => writeFiles(root, { "new.txt": "" }),
     (root) => git(root, "init", "inner"),
     (root) => git(root, "stash", "store", git(root, "stash", "create").trim()),
@@ -162,7 +165,6 @@ it("removes a restored checkout only if all of its work has been sent", async ()
     expect([await place.there(Travel.discard(root, sent)), existsSync(root)]).toEqual([false, true])
   }
   expect(await place.here(Travel.discard(place.cwd, sent))).toBe(false)
-  expect((await place.here(Travel.restore(sent, place.cwd))).message).toContain("exists already")
   const { root } = await place.there(Travel.restore(sent))
   expect([await place.there(Travel.discard(root, sent)), existsSync(root)]).toEqual([true, false])
 })
@@ -234,8 +236,8 @@ it("says what is in the way", async () => {
   const sent = await place.send()
   rmSync(place.remote, { recursive: true })
   expect(await reasonOf({})).toBe("unreachable")
-  const into = join(place.far.root, "checkout")
-  expect([(await place.there(Travel.restore(sent, into))).reason, existsSync(into)]).toEqual(["unreachable", false])
+  expect((await place.there(Travel.restore(sent))).reason).toBe("unreachable")
+  expect(existsSync(join(place.far.home, ".peri/travel/v1/trees"))).toBe(false)
   git(place.cwd, "checkout", "--orphan", "fresh")
   expect(await reasonOf({})).toBe("no-commit")
 })

@@ -76,6 +76,14 @@ it("removes only what it made, work only when told to, and never a commit", asyn
   expect((await play(place, detached)).texts[3]).toContain("on no branch")
 })
 
+it("counts as work what is in the folder of a submodule, which git does not look into", async () => {
+  const place = repository()
+  git(place.cwd, "-c", "protocol.file.allow=always", "submodule", "add", repository().cwd, "module")
+  git(place.cwd, "commit", "-m", "Add a module")
+  const { failed } = await play(place, [enter, leave("remove"), enter, write("module/b.txt"), leave("remove")])
+  expect([failed, exists(place, `${TREE}/module/b.txt`)]).toEqual([[false, false, false, false, true], [true]])
+})
+
 it("goes on in the checkout, and says so, if the worktree has gone", async () => {
   const place = repository()
   await play(place, [enter])

@@ -20,9 +20,13 @@ interface Extras {
   readonly input?: string
 }
 
+export const gitVariables: Effect.Effect<Variables, never, Environment> = Effect.gen(function* () {
+  return (yield* hostSecrets).withhold(withoutRepository((yield* Environment).variables))
+})
+
 const run = (cwd: string, args: ReadonlyArray<string>, { env, input = "" }: Extras = {}) =>
   Effect.gen(function* () {
-    const inherited = (yield* hostSecrets).withhold(withoutRepository((yield* Environment).variables))
+    const inherited = yield* gitVariables
     const output = yield* git(args, { cwd, env: { ...inherited, ...env }, input, timeout: "10 minutes" })
     return output.replace(/\n$/, "")
   })

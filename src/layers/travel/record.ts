@@ -3,6 +3,7 @@ import { copyFileSync, utimesSync } from "node:fs"
 import { join } from "node:path"
 import { Array as Arr, Effect } from "effect"
 import * as Disk from "../system/disk.ts"
+import { SUBMODULE_MODE } from "../system/processes/git-submodules.ts"
 import { projectOf } from "../system/project.ts"
 import { failed, TravelError } from "./errors.ts"
 import { itemsOf, listOf, local, lookUp, PATHS_FROM_INPUT, type Travelling, temporaryFolder } from "./git.ts"
@@ -11,8 +12,6 @@ import type { SentTree } from "./sent-tree.ts"
 export type Recorded = Pick<SentTree, "tree" | "head" | "branch" | "leftBehind">
 
 type Git = (args: ReadonlyArray<string>, input?: string) => Travelling<string>
-
-const SUBMODULE_MODE = "160000"
 
 /** The copy tells which files are unchanged, which are outside a sparse checkout, and which were added though ignored. */
 const copyIndex = (root: string, copy: string) => {

@@ -8,9 +8,12 @@ import { dirname, join } from "node:path"
 import { Effect } from "effect"
 import * as Disk from "../system/disk.ts"
 import { Environment } from "../system/environment.ts"
+import { hasFilledSubmodule } from "../system/processes/git-submodules.ts"
 import { failed } from "./errors.ts"
+import { CLONES, REPOSITORIES } from "./folders.ts"
 import {
   FETCH,
+  gitVariables,
   initFor,
   local,
   lookUp,
@@ -34,13 +37,11 @@ const OWNER = "peri.session"
 
 const onDisk = (path: string, operation: () => unknown) => Effect.mapError(Disk.attempt(path, operation), failed)
 
-const travelFolder = Effect.map(Environment, ({ periHome }) => join(periHome, "travel", "v1"))
-
 /** Gives the shared repository, once it holds the tree. */
 const fetchShared = (sent: SentTree) =>
   Effect.gen(function* () {
     const name = `${createHash("sha256").update(sent.url).digest("hex").slice(0, 32)}.git`
-    const shared = join(yield* travelFolder, "repositories", name)
+    const shared = join((yield* Environment).periHome, REPOSITORIES, name)
     if (!Disk.stat(shared)) {
       const draft = yield* temporaryFolder(dirname(shared))
       yield* initFor(sent, draft, "--bare")
@@ -80,13 +81,12 @@ const trackRemote = (folder: string, sent: SentTree) =>
       yield* local(folder, ["branch", `--set-upstream-to=${upstream}`])
   })
 
-/** The checkout is always a new folder, `into` or one of Peri's choosing, which exists only once it is complete. */
-export const restore = (sent: SentTree, into?: string): Travelling<Restored> =>
+/** The checkout is always a new folder, which exists only once it is complete. */
+export const restore = (sent: SentTree): Travelling<Restored> =>
   Effect.gen(function* () {
-    const root =
-      into ?? join(yield* travelFolder, "trees", `${safeName(sent.session)}-${crypto.randomUUID().slice(0, 8)}`)
+    const name = `${safeName(sent.session)}-${crypto.randomUUID().slice(0, 8)}`
+    const root = join((yield* Environment).periHome, CLONES, name)
     const cwd = join(root, sent.subfolder)
-    if (Disk.isEntry(root)) return yield* failed({ message: `${root} exists already, and was left as it is.` })
     if (!Disk.isWithin(root, cwd))
       return yield* failed({ message: `${sent.subfolder} is no folder of the repository.` })
 
@@ -111,7 +111,8 @@ const holdsMoreThan = (root: string, sent: SentTree) =>
   Effect.gen(function* () {
     const recorded = yield* record(root)
     if (!isSame(recorded, sent) || recorded.leftBehind.length > 0) return true
-    // A submodule that was filled in may hold work of its own.
+    if (yield* Effect.mapError(hasFilledSubmodule(root, yield* gitVariables), failed)) return true
+    // The repository of a submodule that was emptied again, or another worktree, may hold work of its own.
     if (Disk.isEntry(join(root, ".git/modules")) || Disk.isEntry(join(root, ".git/worktrees"))) return true
     return (
       (yield* local(root, [

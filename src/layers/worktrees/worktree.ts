@@ -4,6 +4,7 @@ import { Effect } from "effect"
 import * as Disk from "../system/disk.ts"
 import type { Variables } from "../system/environment.ts"
 import { git, withoutRepository } from "../system/processes/git.ts"
+import { hasFilledSubmodule } from "../system/processes/git-submodules.ts"
 import { ProcessError, type Processes } from "../system/processes/processes.ts"
 import { projectOf } from "../system/project.ts"
 import { copyIncluded, isSameFile, untrackedIn } from "./included.ts"
@@ -63,6 +64,7 @@ export const openWorktree = ({
     const holdsWork = Effect.gen(function* () {
       if (yield* inFolder(path, "status", "--porcelain", "--untracked-files=no")) return true
       if (yield* inFolder(path, "rev-list", `${base}..HEAD`)) return true
+      if (yield* hasFilledSubmodule(path, env)) return true
       const untracked = yield* untrackedIn(path, env)
       return untracked.some((name) => !isSameFile(join(origin, name), join(path, name)))
     })

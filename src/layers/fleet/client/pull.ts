@@ -42,7 +42,7 @@ export const pull = (
     })
     const pullLatest = Effect.gen(function* () {
       const { tree, unfinished } = yield* placementOf(id)
-      const { branch } = yield* bringHome(tree.sent, cwd, name)
+      const branch = yield* bringHome(tree.sent, cwd, name)
       yield* (yield* Fleet).placements.notePulled(id, tree.sent)
       const working = unfinished ? ["The session has not finished its turn."] : []
       const left = tree.sent.leftBehind.map((path) => `${path} does not travel, and stays on the runner.`)
