@@ -1,6 +1,8 @@
-import { readFileSync } from "node:fs"
+import { readdirSync, readFileSync } from "node:fs"
+import { join } from "node:path"
 import { expect, it } from "vitest"
 import { call, project } from "../support/peri.ts"
+import { writeFiles } from "../support/scratch.ts"
 import { serve } from "../support/servers.ts"
 
 const KEYS = { LANGFUSE_PUBLIC_KEY: "pk-lf-dummy", LANGFUSE_SECRET_KEY: "sk-lf-dummy" }
@@ -80,4 +82,13 @@ it("writes a redacted log with --debug", async () => {
   const { stderr } = await run({}, ["--debug"])
   const log = readFileSync(/log is (.*)/.exec(stderr)[1], "utf8")
   expect([log.includes("Go, with [redacted]."), log.includes("scripted-key")]).toEqual([true, false])
+})
+
+it("deletes the oldest of its own debug logs, and no other file", async () => {
+  const place = await project([{ text: "Done." }])
+  const logs = Array.from({ length: 21 }, (_, day) => `202001${day + 10}T000000000Z-0f0f0f0f.log`)
+  const folder = join(place.home, ".peri/logs")
+  writeFiles(folder, Object.fromEntries(["1 kept/a.log", "1 notes.txt", ...logs].map((name) => [name, ""])))
+  expect(await place.peri(["-p", "Go.", "--debug"])).toMatchObject({ code: 0 })
+  expect(readdirSync(folder).sort().slice(0, 3)).toEqual(["1 kept", "1 notes.txt", logs[1]])
 })

@@ -9,13 +9,14 @@ import type { Failure } from "../../core/protocol/sessions.ts"
 import { SessionOptions } from "../settings/session-options.ts"
 import { Settings } from "../settings/settings.ts"
 import * as Disk from "../system/disk.ts"
-import { messageOf } from "../system/disk.ts"
 import { Environment, VERSION } from "../system/environment.ts"
 import type { Http } from "../system/http/http.ts"
 import { observe } from "./observation.ts"
 import { redactor } from "./redact.ts"
 
 const KEPT_LOGS = 20
+/** Whatever else is in the folder is the user's. */
+const LOG_NAME = /^\d{8}T\d{9}Z-.+\.log$/
 const MAX_LOG_BYTES = 100 * 1024 * 1024
 
 const openLog = (sessionId: string, clean: (text: string) => string) =>
@@ -27,7 +28,8 @@ const openLog = (sessionId: string, clean: (text: string) => string) =>
     yield* Disk.attempt(folder, () => {
       mkdirSync(folder, { recursive: true, mode: 0o700 })
       if (debugFile) return
-      for (const old of readdirSync(folder).sort().slice(0, -KEPT_LOGS)) rmSync(join(folder, old), { force: true })
+      const logs = readdirSync(folder).filter((name) => LOG_NAME.test(name))
+      for (const old of logs.sort().slice(0, -KEPT_LOGS)) rmSync(join(folder, old), { force: true })
     })
     yield* (yield* SessionEvents).warn(`The debug log is ${path}`)
     let size = 0
@@ -71,7 +73,7 @@ export const makeObserver = (
         clean,
       )
       const problem =
-        Exit.isFailure(exit) && !Exit.isInterrupted(exit) ? messageOf(Cause.squash(exit.cause)) : seen.problem
+        Exit.isFailure(exit) && !Exit.isInterrupted(exit) ? Disk.messageOf(Cause.squash(exit.cause)) : seen.problem
       log({
         span: name,
         ms: Number(endTime - startTime) / 1e6,
