@@ -154,3 +154,12 @@ it("loads nothing of the fleet for a user on one machine", async () => {
   await place.peri(["runners"], spied)
   expect(hasLoaded()).toContain("peri_fleet_sessions")
 })
+
+it("brings back a copy of a thread that was stopped before its first prompt", async () => {
+  const place = await detachedProject([{ text: "The original." }, { text: "The copy." }])
+  await place.peri(["-p", "Remember this."])
+  const id = await place.background(["-c", "--fork-session"])
+  await place.peri(["stop", id])
+  await place.peri(["send", id, "Go on.", "--wait"])
+  expect(place.model.requests[1].text).toContain("Remember this.")
+})

@@ -9,8 +9,8 @@ import { sectionOf } from "../../layers/stores/markdown.ts"
 import type { Environment } from "../../layers/system/environment.ts"
 import { warningOf } from "../print/progress.ts"
 import { printLine, report } from "../stdio.ts"
-import { throughMoves } from "./connect.ts"
 import { waitsForAnswer } from "./table.ts"
+import { throughMoves } from "./through-moves.ts"
 
 const printMessages = (messages: ReadonlyArray<Message>) => {
   const sections = messages.flatMap(sectionOf)

@@ -7,12 +7,13 @@ import type { Receipt } from "../../core/protocol/command.ts"
 import type { Published } from "../../core/protocol/event.ts"
 import type { Outcome } from "../../core/protocol/outcome.ts"
 import { type Failure, SessionGone, type SessionHandle, sessionGone } from "../../core/protocol/sessions.ts"
+import { attach } from "../../layers/detached/attach.ts"
 import * as Directory from "../../layers/detached/directory.ts"
 import type { Environment } from "../../layers/system/environment.ts"
 import { warningOf } from "../print/progress.ts"
 import { Exit, printLine, report } from "../stdio.ts"
-import { connect, throughMoves } from "./connect.ts"
 import { waitsForAnswer } from "./table.ts"
+import { throughMoves } from "./through-moves.ts"
 
 export interface Sending {
   readonly prompt: string
@@ -93,7 +94,7 @@ export const send = (id: string, sending: Sending): Effect.Effect<void, Failure,
   Effect.gen(function* () {
     const { prompt, waits, key = crypto.randomUUID() } = sending
     const use = (session: SessionHandle) => sendTo(session, sending, key)
-    const once = Effect.scoped(Effect.flatMap(connect(id), use))
+    const once = Effect.scoped(Effect.flatMap(attach(id), use))
     const fleet = yield* Directory.fleetOf(id)
     // A slash command is never repeated on a guess. The key makes that safe for any other prompt.
     if (!fleet || parseCommand(prompt)) return yield* once

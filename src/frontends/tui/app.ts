@@ -52,7 +52,7 @@ const localVariables = (options: Options) =>
     Effect.provideService(SessionOptions, options),
   )
 
-const detachedLayer = Effect.promise(() => import("../../layers/detached/sessions.ts"))
+const attaching = Effect.promise(() => import("../../layers/detached/attach.ts"))
 const directory = Effect.promise(() => import("../../layers/detached/directory.ts"))
 
 const isClear = (next: Next) => next !== undefined && "open" in next && next.open.cleared === true
@@ -218,9 +218,8 @@ export const runTui = (given: Options, launch: Launch): Effect.Effect<void, Fail
 
     const attach = (id: string, restarts: boolean) =>
       Effect.gen(function* () {
-        const detached = yield* (yield* detachedLayer).detachedSessions()
-        if (restarts) yield* detached.close(id)
-        const session = yield* detached.attach(id)
+        if (restarts) yield* Effect.ignore((yield* directory).stop(id))
+        const session = yield* (yield* attaching).attach(id)
         const queue = yield* eventQueue(session)
         storedId = undefined
         farewell = wayBack(id)

@@ -6,39 +6,26 @@ import { Duration, Effect, ExecutionStrategy, Queue, Schedule, Scope, Stream } f
 import { text, textOf } from "../../core/conversation/message.ts"
 import { Command, eventQueue } from "../../core/protocol/client.ts"
 import type { Published } from "../../core/protocol/event.ts"
-import { type Failure, type SessionHandle, Sessions } from "../../core/protocol/sessions.ts"
-import { isStoreError } from "../../core/thread/thread-store.ts"
+import type { Failure, SessionHandle, Sessions } from "../../core/protocol/sessions.ts"
 import { ownSetting } from "../settings/sources.ts"
 import * as Owner from "../stores/owner.ts"
 import { Environment, VERSION } from "../system/environment.ts"
-import { type ActivityTracker } from "./activity.ts"
+import type { ActivityTracker } from "./activity.ts"
 import { DetachedError, type Launch, toPlain } from "./launch-messages.ts"
 import type { Started } from "./launcher.ts"
 import { type Listener, listen } from "./listener.ts"
-import { openingWarnings } from "./opening-warnings.ts"
+import { begin, openingWarnings, reopen } from "./opening.ts"
 import { makePromptQueue } from "./prompt-queue.ts"
-import { makeRecorder, RECORDED } from "./recorder.ts"
+import { makeRecorder } from "./recorder.ts"
 import { records } from "./records.ts"
 import { SessionRpcs } from "./rpcs.ts"
 import { DetachedIdleMinutes, USUAL_IDLE_MINUTES } from "./settings.ts"
 import { socketPath } from "./socket-path.ts"
+import { RECORDED } from "./status-keeper.ts"
 import { PROTOCOL_VERSION } from "./wire.ts"
 
 /** How long clients are given to hear that the session has closed. */
 const FAREWELL = "1 second"
-
-const openSession = ({ options, revives }: Launch) =>
-  Effect.gen(function* () {
-    const { open } = yield* Sessions
-    const attended = { ...options, attended: true }
-    if (revives === undefined) return yield* open(attended)
-    // A session that never had a prompt has no thread.
-    return yield* Effect.catchIf(
-      open({ ...attended, resume: { id: revives } }),
-      (error) => isStoreError(error) && error.reason === "missing",
-      () => open({ ...attended, sessionId: revives }),
-    )
-  })
 
 const serveRpcs = (session: SessionHandle, { protocol }: Listener) => {
   const plain = <A>(effect: Effect.Effect<A, Failure>) => Effect.mapError(effect, toPlain)
@@ -97,7 +84,7 @@ export const serve = (
     const { home, prepare, folderOf } = yield* records
     // The permission rules guard the folder if it exists when the session opens.
     yield* prepare(home)
-    const opened = yield* openSession(order)
+    const opened = yield* order.revives === undefined ? begin(order.options) : reopen(order.revives, order.options)
     const events = yield* eventQueue(opened, 0)
     const { modelProblem } = yield* opened.describe
     if (modelProblem) return yield* new DetachedError({ message: modelProblem, reason: "unconfigured" })
@@ -113,7 +100,7 @@ export const serve = (
       serving,
     )
     const address = { owner: Owner.self(), socket, token, protocol: PROTOCOL_VERSION, periVersion: VERSION }
-    const { tracker, record } = yield* makeRecorder(order, opened, address)
+    const { tracker, save: record } = yield* makeRecorder(order, opened, address)
 
     // A record that cannot be written, on a full disk say, must not end the work. The next event tries again.
     const tryToRecord = Effect.ignore(record)

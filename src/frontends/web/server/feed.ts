@@ -5,9 +5,9 @@
 import { Deferred, Effect, Fiber, Queue, type Scope, Stream, SubscriptionRef } from "effect"
 import type { Published } from "../../../core/protocol/event.ts"
 import { type Failure, SessionGone, type SessionHandle } from "../../../core/protocol/sessions.ts"
+import { attach } from "../../../layers/detached/attach.ts"
 import * as Directory from "../../../layers/detached/directory.ts"
-import { detachedSessions } from "../../../layers/detached/sessions.ts"
-import type { Environment } from "../../../layers/system/environment.ts"
+import { Environment } from "../../../layers/system/environment.ts"
 import { storedHistory } from "./stored.ts"
 import { makeView, type View } from "./view.ts"
 
@@ -48,8 +48,7 @@ const isReachable = (id: string) =>
 export const makeFeed = (id: string): Effect.Effect<Feed, never, Environment | Scope.Scope> =>
   Effect.gen(function* () {
     const scope = yield* Effect.scope
-    const environment = yield* Effect.context<Environment>()
-    const { attach } = yield* detachedSessions()
+    const inEnvironment = Effect.provideService(Environment, yield* Environment)
     const view = makeView(id)
     const changeCount = yield* SubscriptionRef.make(0)
     const oneAtATime = (yield* Effect.makeSemaphore(1)).withPermits(1)
@@ -64,7 +63,7 @@ export const makeFeed = (id: string): Effect.Effect<Feed, never, Environment | S
     /** Shows the session's events until it closes. `onShown` runs once its history is on show. */
     const follow = (onShown: (session: SessionHandle) => Effect.Effect<unknown>) =>
       Effect.gen(function* () {
-        const session = yield* attach(id)
+        const session = yield* inEnvironment(attach(id))
         const readHistory = (rewound?: string) =>
           Effect.tap(session.replay, (replay) => change(() => view.showReplay(replay, rewound)))
         const readInfo = Effect.flatMap(session.describe, (info) => change(() => view.showInfo(info)))
@@ -109,7 +108,7 @@ export const makeFeed = (id: string): Effect.Effect<Feed, never, Environment | S
 
     const running = Effect.gen(function* () {
       if (current) return current
-      if (yield* Effect.provide(isReachable(id), environment)) return yield* connect
+      if (yield* inEnvironment(isReachable(id))) return yield* connect
       return yield* new SessionGone({ message: "The session is offline. A prompt brings it back." })
     }).pipe(oneAtATime)
 
@@ -127,7 +126,7 @@ export const makeFeed = (id: string): Effect.Effect<Feed, never, Environment | S
 
     // A session takes twice as long to send a long history as the store does, and one that is suspended sends none.
     const connectOrShowStored = Effect.orElse(running, () => showStored).pipe(Effect.interruptible, Effect.forkScoped)
-    if (yield* Effect.provide(isReachable(id), environment)) {
+    if (yield* isReachable(id)) {
       yield* Effect.race(Fiber.join(yield* connectOrShowStored), showMeanwhile)
     } else yield* showStored
     yield* Effect.ignore(running).pipe(

@@ -2,11 +2,9 @@
 import { Clock, Deferred, Effect, Exit, Scope } from "effect"
 import { Command } from "../../../core/protocol/client.ts"
 import type { Published } from "../../../core/protocol/event.ts"
-import type { Options } from "../../../core/protocol/options.ts"
-import { type Failure, type SessionHandle, Sessions } from "../../../core/protocol/sessions.ts"
-import { isStoreError, OnLeaseLost } from "../../../core/thread/thread-store.ts"
-import { openingWarnings } from "../../detached/opening-warnings.ts"
-import { Additions } from "../../host/slots.ts"
+import type { Failure, SessionHandle } from "../../../core/protocol/sessions.ts"
+import { OnLeaseLost } from "../../../core/thread/thread-store.ts"
+import { openingWarnings, reopen } from "../../detached/opening.ts"
 import type { Opened } from "../engine/entity.ts"
 import { closed, FleetError, moved } from "../error.ts"
 import type { Placement } from "../tables/placement.ts"
@@ -45,17 +43,6 @@ export interface Hosted extends Pick<Prompts, "deliver"> {
   readonly close: Effect.Effect<void>
 }
 
-/** A session that never had a prompt has no thread, and opens as it did the first time. */
-const openThread = (id: string, options: Options) =>
-  Effect.gen(function* () {
-    const { open } = yield* Sessions
-    return yield* Effect.catchIf(
-      open({ ...options, resume: { id }, fork: false, sessionId: undefined }),
-      (error) => isStoreError(error) && error.reason === "missing",
-      () => open({ ...options, sessionId: id }),
-    )
-  })
-
 /** Nobody has looked at the fetched project on this machine, so only the session's own `--trust` makes it trusted. */
 const warningOfTrust = (withheld: ReadonlyArray<string>) =>
   withheld.length === 0
@@ -82,8 +69,8 @@ const assemble = (claimed: Placement, scope: Scope.CloseableScope) =>
     const keeper = yield* keepTree(placement)
     const stillHere = Effect.andThen(inTouch, () => (state === "lost" ? Effect.never : Effect.void))
     const { cwd } = placement.folder
-    const session = yield* openThread(id, { ...placement.options, cwd, attended: true }).pipe(
-      Effect.provideService(Additions, { slots: [fleetSlot({ keeper, arrivals: placement.arrivals, stillHere })] }),
+    const slot = fleetSlot({ keeper, arrivals: placement.arrivals, stillHere })
+    const session = yield* reopen(id, { ...placement.options, cwd }, [slot]).pipe(
       Effect.provideService(OnLeaseLost, (thread) => Effect.sync(() => thread === id && end("lost"))),
     )
     const { modelProblem, withheld } = yield* session.describe

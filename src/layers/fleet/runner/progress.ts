@@ -1,13 +1,14 @@
 /** Follows an open session's events, and keeps its row up to date with what it does. */
 import { Deferred, Effect, Exit, Queue, Schedule, type Scope } from "effect"
-import { eventQueue, isPausedAfter, resumedOptions } from "../../../core/protocol/client.ts"
+import { eventQueue, isPausedAfter } from "../../../core/protocol/client.ts"
 import type { Receipt } from "../../../core/protocol/command.ts"
 import type { Published } from "../../../core/protocol/event.ts"
 import type { Failure, SessionHandle } from "../../../core/protocol/sessions.ts"
-import { type Activity, trackActivity } from "../../detached/activity.ts"
-import { RECORDED } from "../../detached/recorder.ts"
+import type { Activity } from "../../detached/activity.ts"
+import { keepStatus, RECORDED, whenChanged } from "../../detached/status-keeper.ts"
 import { moved } from "../error.ts"
 import type { Placement } from "../tables/placement.ts"
+import type { Changes } from "../tables/placements.ts"
 import { ThisRunner } from "./this-runner.ts"
 
 export interface Progress {
@@ -35,13 +36,19 @@ export const followProgress = (
     const { placements } = yield* ThisRunner
     const scope = yield* Effect.scope
     const events = yield* eventQueue(session, 0)
-    const tracker = trackActivity(placement.status)
     const changes = yield* Queue.dropping<void>(1)
-    const oneAtATime = (yield* Effect.makeSemaphore(1)).withPermits(1)
     const waiting = new Map<Deferred.Deferred<void>, () => boolean>()
     let seq = 0
     let isPaused = false
-    let written = ""
+
+    const saveRow = whenChanged((row: Changes) =>
+      Effect.flatMap(placements.update(placement, row), (isHeld) => (isHeld ? Effect.void : moved(session.id))),
+    )
+    const { tracker, save } = yield* keepStatus(session, placement, ({ options, status }) => {
+      // A turn that is paused for a move or a restart is still under way.
+      const shown = isPaused ? { ...status, state: "working" as const, problem: undefined } : status
+      return saveRow({ options, status: shown, unfinished: shown.state !== "idle" })
+    })
 
     const recheck = () => {
       for (const [done, condition] of waiting) if (condition()) Deferred.unsafeDone(done, Exit.void)
@@ -55,18 +62,6 @@ export const followProgress = (
         recheck()
       })
     yield* Effect.forkScoped(Effect.interruptible(Effect.forever(Effect.flatMap(events.take, see))))
-
-    const save = Effect.gen(function* () {
-      const options = resumedOptions(placement.options, yield* session.describe)
-      const { hasTasks: _, ...activity } = tracker.now()
-      const { cwd, createdAt } = placement.status
-      // A turn that is paused for a move or a restart is still under way.
-      const shown = isPaused ? { ...activity, state: "working" as const, problem: undefined } : activity
-      const row = { options, status: { ...shown, cwd, createdAt }, unfinished: shown.state !== "idle" }
-      const json = JSON.stringify(row)
-      if (json !== written && !(yield* placements.update(placement, row))) return yield* moved(session.id)
-      written = json
-    }).pipe(oneAtATime)
 
     const saveWhenDue = Effect.zipRight(changes.take, Effect.retry(save, Schedule.spaced("1 second")))
 

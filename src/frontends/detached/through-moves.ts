@@ -1,16 +1,13 @@
-/** How a command reaches a detached session. */
+/** How a command stays with a session that moves, or whose runner restarts. */
 import { Effect, Either, Schedule, type Scope } from "effect"
-import type { Failure, SessionGone, SessionHandle } from "../../core/protocol/sessions.ts"
+import type { Failure, SessionHandle } from "../../core/protocol/sessions.ts"
+import { attach } from "../../layers/detached/attach.ts"
 import * as Directory from "../../layers/detached/directory.ts"
-import { detachedSessions } from "../../layers/detached/sessions.ts"
 import type { Environment } from "../../layers/system/environment.ts"
 import { report } from "../stdio.ts"
 
 /** One refusal may come of a runner that was just stopping. More mean that it will not change, as with a wrong key. */
 const MAX_REFUSALS = 3
-
-export const connect = (id: string): Effect.Effect<SessionHandle, SessionGone, Environment | Scope.Scope> =>
-  Effect.flatMap(detachedSessions(), ({ attach }) => attach(id))
 
 /** Waits while the session's runner is down. */
 const goesOn = (id: string) =>
@@ -34,7 +31,7 @@ export const throughMoves = (
     let refusals = 0
     const attempt = Effect.gen(function* () {
       refusals++
-      const session = yield* connect(id)
+      const session = yield* attach(id)
       refusals = 0
       yield* use(session)
     })
