@@ -1,4 +1,5 @@
 /** Sessions on runners, as a user drives them. */
+import { readdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it, onTestFinished } from "vitest"
 import { BIN, git, until } from "../support/fleet.mjs"
@@ -202,4 +203,66 @@ it("refuses what cannot work with a reason, and leaves nothing of it", async () 
   await refuses(["--bg", "--on", "a", "Hi"], "The runner a has no model")
   await refuses(["move", "nothing", "--to", "a"], "There is no detached session")
   expect([await fleet.agents(), fleet.refs(), foldersOn(a)]).toEqual([[], [], []])
+})
+
+it("rewinds what was done since a move, names what was done before it, and touches no other folder", async () => {
+  const fleet = await newFleet([
+    bash("echo a > before.txt; rm README.md"),
+    { text: "One." },
+    bash("echo b > after.txt"),
+    { text: "Two." },
+  ])
+  // With one home, the second runner can read the first one's copies.
+  const a = await fleet.runner("a")
+  await fleet.runner("b", { env: { HOME: a.home } })
+  const id = await fleet.background("a")
+  const say = (text) => fleet.succeed(["send", id, "--wait", "--", text])
+  await say("Please begin.")
+  const [left] = foldersOn(a)
+  // A stash keeps the folder from being removed.
+  git(left, "stash", "store", git(left, "stash", "create"))
+  await fleet.succeed(["move", id, "--to", "b"])
+  await say("Please go on.")
+  const filesIn = (folder) => readdirSync(folder).filter((name) => name !== ".git")
+  const present = foldersOn(a).find((folder) => folder !== left)
+
+  expect(await say("/rewind 1 files --yes")).toMatch(
+    /^- delete `after.txt`\n\nNot put back:\n- what `echo a.*` changed: the session has moved since/,
+  )
+  expect([filesIn(left), filesIn(present)]).toEqual([["before.txt"], ["before.txt"]])
+  await say("/rewind undo --yes")
+  expect(filesIn(present)).toEqual(["after.txt", "before.txt"])
+  await say("/rewind 2 --yes")
+  expect(await fleet.prompts(id)).toEqual(["Please begin."])
+  expect(git(fleet.cwd, "ls-tree", "--name-only", await fleet.succeed(["pull", id]))).toBe("before.txt")
+})
+
+it("keeps the refs of a removed session if they are the only copy of its work", async () => {
+  const fleet = await newFleet([bash("echo work > work.txt"), { text: "Written." }])
+  await Promise.all([fleet.runner("a"), fleet.runner("b")])
+  const id = await fleet.background("a")
+  await fleet.succeed(["send", id, "Please write.", "--wait"])
+  // No clone can be made there.
+  writeFileSync(join(fleet.root, "runner-b/.peri/travel"), "")
+  expect((await fleet.peri(["move", id, "--to", "b"])).stderr).toContain("could not open there")
+  expect((await fleet.peri(["rm", id])).stderr).toContain("the only copy")
+  expect(git(fleet.remote, "show", `${fleet.refs().at(-1)}:work.txt`)).toBe("work")
+})
+
+it("forgets a runner that is retired, once it has stopped and has no session", async () => {
+  const fleet = await newFleet([])
+  const [a] = await Promise.all([fleet.runner("a"), fleet.runner("b")])
+  const id = await fleet.background("a")
+  const [folder] = foldersOn(a)
+  const forget = (name) => fleet.peri(["runners", "--forget", name])
+  expect(await forget("b")).toMatchObject({ code: 1, stderr: expect.stringContaining("Stop it first") })
+  expect(await forget("c")).toMatchObject({ code: 1, stderr: expect.stringContaining("There is no runner c") })
+  await fleet.succeed(["stop", id])
+  a.signal("SIGTERM")
+  await a.done
+  expect(await forget("a")).toMatchObject({ code: 1, stderr: expect.stringContaining(id) })
+
+  await fleet.succeed(["move", id, "--to", "b"])
+  expect(await forget("a")).toMatchObject({ code: 0, stderr: expect.stringContaining(folder) })
+  expect(JSON.parse(await fleet.succeed(["runners", "--json"]))).toMatchObject([{ name: "b" }])
 })

@@ -8,6 +8,7 @@ import * as Directory from "../../layers/detached/directory.ts"
 import { DetachedIdleMinutes, USUAL_IDLE_MINUTES } from "../../layers/detached/settings.ts"
 import { findFleet, inFleet, NO_RUNNERS } from "../../layers/fleet/client/find.ts"
 import type { Fleet } from "../../layers/fleet/client/fleet.ts"
+import { forgetRunner } from "../../layers/fleet/client/forget-runner.ts"
 import { fleetUrl, NEEDS_POSTGRES } from "../../layers/fleet/configured.ts"
 import { isRunnerName, parseAddress } from "../../layers/fleet/engine/address.ts"
 import { fleetKey } from "../../layers/fleet/engine/tls.ts"
@@ -73,9 +74,20 @@ const runner = Command.make("runner", runnerOptions, ({ name, listen, advertise,
   }).pipe(Effect.scoped),
 )
 
-const runners = Command.make("runners", { json: toggle("json", "Print an array"), store }, ({ json }) =>
+const runnersOptions = {
+  json: toggle("json", "Print an array"),
+  forget: Options.optional(text("forget", "First take this runner off the list. It must be down, with no session")),
+  store,
+}
+
+const runners = Command.make("runners", runnersOptions, ({ json, forget }) =>
   Effect.gen(function* () {
-    const fleet = yield* findFleet(yield* databaseUrl)
+    const url = yield* databaseUrl
+    if (Option.isSome(forget)) {
+      const folders = yield* inFleet(url, forgetRunner(forget.value))
+      for (const folder of folders) yield* report(`peri: The folder ${folder} stays on its machine.`)
+    }
+    const fleet = yield* findFleet(url)
     const all = fleet ? yield* fleet.roster.list : []
     if (json) return yield* printJson(all.map(({ protocol: _, ...runner }) => runner))
     yield* printLine(runnerLines(all).join("\n") || NO_RUNNERS)

@@ -70,8 +70,14 @@ export const remove = (id: string): Effect.Effect<ReadonlyArray<string>, Failure
   Effect.gen(function* () {
     const { placements, mailbox } = yield* Fleet
     const folders = yield* removeFolder(id)
-    const { tree, status } = yield* placementOf(id)
-    const refs = yield* clearRefs(tree.sent, status.cwd)
+    const { tree, homeTree, folder, status } = yield* placementOf(id)
+    // A session that has left one runner and could not open on the next has no folder anywhere.
+    const isOnlyCopy = !folder && tree.sent.commit !== homeTree.commit
+    const refs = isOnlyCopy
+      ? [
+          `The ref ${Travel.refOf(tree.sent)} stays on the remote, since it is the only copy of work that was not pulled.`,
+        ]
+      : yield* clearRefs(tree.sent, status.cwd)
     yield* placements.remove(id)
     yield* Effect.ignore(mailbox.prune)
     return [...folders, ...refs]

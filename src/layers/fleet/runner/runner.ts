@@ -107,7 +107,8 @@ export const serve = (
     const round = Effect.gen(function* () {
       if (!(yield* roster.showLife(self, phase))) {
         hosting.loseAll()
-        yield* Deferred.fail(replaced, new FleetError({ message: `Another process has joined as the runner ${name}.` }))
+        const message = `Another process has joined as the runner ${name}, or somebody had the fleet forget it.`
+        yield* Deferred.fail(replaced, new FleetError({ message }))
         return
       }
       yield* touch.by(hosting.reconcile)

@@ -43,18 +43,20 @@ export interface Roster {
   readonly find: (name: string) => Effect.Effect<Runner | undefined, StoreError>
   /** Takes the name from whichever process had it. */
   readonly enrol: (self: Self, address: string) => Effect.Effect<unknown, StoreError>
-  /** False if another process has taken the name. */
+  /** False if another process has taken the name, or the runner has been forgotten. */
   readonly showLife: (self: Self, phase: Phase) => Effect.Effect<boolean, StoreError>
+  /** False, with nothing changed, if the runner is alive or has a session. */
+  readonly forget: (name: string) => Effect.Effect<boolean, StoreError>
 }
 
 export const makeRoster = (database: Database): Roster => {
   const { sql } = database
   const runners = rowsOf(database, Runner)
+  const isSilent = sql`seen_at < now() - make_interval(secs => ${SILENT_AFTER_SECONDS})`
   const select = (name: string | null) =>
     runners(sql`
       SELECT name, address, version, protocol,
-        CASE WHEN phase <> 'stopped' AND seen_at < now() - make_interval(secs => ${SILENT_AFTER_SECONDS})
-          THEN 'silent' ELSE phase END AS state,
+        CASE WHEN phase <> 'stopped' AND ${isSilent} THEN 'silent' ELSE phase END AS state,
         floor(extract(epoch FROM now() - seen_at))::int AS "secondsSinceSeen",
         count(id)::int AS sessions,
         (count(id) FILTER (WHERE unfinished))::int AS working
@@ -78,6 +80,13 @@ export const makeRoster = (database: Database): Roster => {
         database,
         sql`UPDATE peri_fleet_runners SET phase = ${phase}, seen_at = now()
             WHERE name = ${name} AND process = ${process} RETURNING name`,
+      ),
+    forget: (name) =>
+      run(
+        database,
+        sql`DELETE FROM peri_fleet_runners WHERE name = ${name} AND (phase = 'stopped' OR ${isSilent})
+              AND NOT EXISTS (SELECT FROM peri_fleet_sessions WHERE runner = ${name})
+            RETURNING name`,
       ),
   }
 }

@@ -2,6 +2,7 @@
 import { Option } from "effect"
 import * as Schema from "effect/Schema"
 import type { Entry } from "../../../core/conversation/entry.ts"
+import { isInClone } from "../../../layers/travel/folders.ts"
 import { MARK_KEY, Mark, type Step, type StoredRecord } from "../store/format.ts"
 import type { Packs } from "../store/packs.ts"
 import { type Snapshot, undoneInV1 } from "./snapshots-v1.ts"
@@ -33,7 +34,14 @@ const markIn = (entry: Entry): Mark | undefined =>
     ? Option.getOrUndefined(Schema.decodeUnknownOption(Mark)(entry.value))
     : undefined
 
+const MOVED = "the session has moved since, and copies of files do not travel"
+
+/** Where two machines share a disk, such a record can be read, but its paths are no longer the session's. */
+const isFromBeforeMove = ({ workspace }: Packs, { folder }: StoredRecord) =>
+  folder !== workspace && (isInClone(folder) || isInClone(workspace))
+
 export const readRecord = (packs: Packs, title: string, record: StoredRecord): History => {
+  if (isFromBeforeMove(packs, record)) return { records: [], gaps: [{ title, reason: MOVED }] }
   try {
     return { records: [{ title, steps: packs.readSteps(record), isBySurvey: false }], gaps: [] }
   } catch {

@@ -30,6 +30,8 @@ const DEFLATED = { minBytes: 256, maxBytes: MIB }
 export interface Packs {
   /** Holds `packs`, and what else this version stores. */
   readonly folder: string
+  /** The folder that the session works in now. */
+  readonly workspace: string
   /** Throws if the bytes do not fit. */
   readonly keep: (bytes: Buffer) => Stored
   /** Throws if the copy is gone or damaged. */
@@ -132,6 +134,7 @@ export const openPacks = (periHome: string, workspace: string): Effect.Effect<Pa
 
     return {
       folder,
+      workspace,
       keep,
       read,
       // A record may use the reserve: without it, not even the names of the changed files would be known.
