@@ -1,9 +1,10 @@
 /** The guarantees, one fault at a time. */
 import { readFileSync, renameSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { expect, it } from "vitest"
+import { expect, it, onTestFinished } from "vitest"
 import { pause, until } from "../support/fleet.mjs"
 import { bash, echoResult, foldersOn, held, withPostgres } from "../support/fleet-test.ts"
+import { openWeb } from "../support/fleet-web.mjs"
 import { isRunning } from "../support/peri.ts"
 
 const newFleet = withPostgres()
@@ -165,4 +166,22 @@ it("kills no command and loses no step in a minute without Postgres", async () =
   expect(await fleet.succeed(["send", ids[1], "Please end again.", "--wait"])).toBe("ended")
   expect(a.log()).toContain("The database is back.")
   expect(a.log()).not.toContain(fleet.postgres.password)
+})
+
+it("lets a user end a turn while Postgres is away", async () => {
+  const fleet = await newFleet([held("long")])
+  const a = await fleet.runner("a")
+  const session = await fleet.background("a", "Please begin.")
+  const command = await fleet.waitsAt("long")
+  const web = await openWeb(fleet)
+  const page = web.watch(session)
+  await until(() => page.activity?.isBusy)
+
+  await fleet.postgres.stop()
+  onTestFinished(() => fleet.postgres.start())
+  await until(() => a.log().includes("keeps trying"))
+  // The runner trusts its last look at the database for five seconds.
+  await pause(5000)
+  await web.ask("Interrupt", { session })
+  await until(() => !isRunning(command))
 })

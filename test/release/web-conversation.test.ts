@@ -22,6 +22,8 @@ const MARKDOWN = `## Findings
 const answer: number = 42 // why
 \`\`\``
 
+const DOT = Buffer.from("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7", "base64")
+
 it("follows a turn: thinking, todos, live output, sub-agents, Markdown, cost and context", async () => {
   const todos = [
     { content: "Build it", activeForm: "Building it", status: "in_progress" },
@@ -273,4 +275,20 @@ it("reviews changes file by file, sends comments on lines, and rewinds with a pr
   await press("Changes", "Shift+Tab")
   await ui.sees("Nothing has changed")
   await ui.check("review-empty")
+})
+
+it("takes back on Esc the prompts of the page, with their images, and leaves those of other clients", async () => {
+  const ui = await openPage([{ text: "Half way", end: "stall" }, { text: "The script's answer." }])
+  const id = await ui.begin("Begin")
+  await ui.sees("Half way")
+  await ui.peri(["send", id, "From a script"])
+  await ui.page.locator("input[type=file]").setInputFiles({ name: "dot.gif", mimeType: "image/gif", buffer: DOT })
+  await ui.page.getByAltText("Attachment 1").waitFor()
+  await ui.say("From the page")
+  await ui.sees("Queued for the next step")
+  await ui.prompt.press("Escape")
+  await ui.sees("The script's answer.")
+  await until(async () => (await ui.prompt.inputValue()) === "From the page")
+  await ui.page.locator(".composer").getByAltText("Attachment 1").waitFor()
+  expect(ui.model.requests[1].text).not.toContain("From the page")
 })

@@ -104,7 +104,7 @@ it("speaks TLS under the name in its certificate", async () => {
 it("keeps text from models, tools and files as text", async () => {
   const markup = '<img src=x onerror="window.broken=1"><script>window.broken=1</script>'
   const ui = await openPage((request) => {
-    if (request.userText) return call("Write", { file_path: "<b>.html", content: `${markup}\n\u202egnp.exe` })
+    if (request.userText) return call("Write", { file_path: "<b>\u202e.html", content: `${markup}\n\u202egnp.exe` })
     const text = [
       markup,
       `Inline ${markup}`,
@@ -118,7 +118,7 @@ it("keeps text from models, tools and files as text", async () => {
     return { text: text.slice(0, -2).join("\n\n"), thinking: text.slice(-2).join("\n\n") }
   })
   await ui.begin(markup)
-  await ui.sees("wants to create <b>.html")
+  await ui.sees("wants to create <b>\ufffd.html")
   expect(await ui.page.locator(".question").innerText()).toContain("\ufffdgnp.exe")
   await ui.click("Allow once")
   await ui.sees("Image: chart")

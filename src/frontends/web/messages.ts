@@ -67,8 +67,8 @@ export interface Replies {
   /** What was left behind, and why. */
   readonly Remove: ReadonlyArray<string>
   readonly Prompt: void
-  /** The prompts that were waiting, and have been taken back. */
-  readonly Interrupt: ReadonlyArray<string>
+  /** The prompts from pages that were waiting, and have been taken back. */
+  readonly Interrupt: ReadonlyArray<Draft>
   readonly Answer: void
   readonly SetMode: void
   readonly SetModel: void
@@ -80,6 +80,9 @@ export interface Replies {
   readonly ReadSteps: ReadonlyArray<Item>
   readonly StopTask: void
 }
+
+/** A prompt as it was written. */
+export type Draft = Pick<Requests["Prompt"], "text" | "images">
 
 export interface Started {
   readonly id: string
@@ -247,4 +250,4 @@ export type Push =
   | { readonly _tag: "Listing"; readonly listing: Listing }
   | { readonly _tag: "Update"; readonly update: Update }
   /** There is no session with the id that the socket watches. */
-  | { readonly _tag: "Missing"; readonly message: string }
+  | { readonly _tag: "Missing" }

@@ -8,6 +8,7 @@ import type { Hunk } from "../../../core/protocol/features.ts"
 import type { Request } from "../../../core/protocol/request.ts"
 import type { CallView, FileChange } from "../../../core/protocol/views.ts"
 import { hunksOf } from "../../../layers/system/files/diff.ts"
+import { plainText } from "../../plain-text.ts"
 import { storedChange } from "../../stored-change.ts"
 import type { Approval, Diff, Question, ToolItem } from "../messages.ts"
 
@@ -124,10 +125,11 @@ const approvalOf = (request: ApprovalRequest): Approval => {
   const remarks = [Predicate.isString(purpose) ? shorten(purpose, 300) : undefined, warning, reason]
   return {
     kind: "approval",
-    intent: intentOf(request),
+    // A character that reorders others must not make one file's name look like another's.
+    intent: plainText(intentOf(request)),
     subject: subjectOf(request),
-    remarks: [...new Set(remarks.filter(Predicate.isString))],
-    rules,
+    remarks: [...new Set(remarks.filter(Predicate.isString))].map(plainText),
+    rules: rules.map(plainText),
   }
 }
 

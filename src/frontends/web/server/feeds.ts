@@ -1,6 +1,7 @@
 /** The feeds of the sessions that pages show. */
 import { Context, Effect, Layer, RcMap, type Scope } from "effect"
 import { type Failure, SessionGone } from "../../../core/protocol/sessions.ts"
+import { isStoreError } from "../../../core/thread/thread-store.ts"
 import * as Directory from "../../../layers/detached/directory.ts"
 import type { Environment } from "../../../layers/system/environment.ts"
 import { type Feed, makeFeed } from "./feed.ts"
@@ -25,5 +26,13 @@ export const knownId = (id: string): Effect.Effect<string, Failure, Environment>
 
 export const feedOf = (id: string): Effect.Effect<Feed, Failure, Environment | Feeds | Scope.Scope> =>
   Effect.gen(function* () {
-    return yield* RcMap.get(yield* Feeds, yield* knownId(id))
+    const feeds = yield* Feeds
+    const isFollowed = yield* RcMap.has(feeds, id)
+    // While a fleet's database is away, its runners still take an Esc.
+    yield* Effect.catchIf(
+      knownId(id),
+      (error) => isFollowed && isStoreError(error),
+      () => Effect.void,
+    )
+    return yield* RcMap.get(feeds, id)
   })

@@ -38,18 +38,19 @@ const prompt = ({ session: id, key, text: typed, images }: Requests["Prompt"]) =
     const dequeue = change(() => view.dequeue(key))
     yield* change(() => view.enqueue(key, typed))
     const receipt = yield* Effect.tapError(session.submit(Command.Prompt({ key, content })), () => dequeue)
-    yield* receipt.outcome ? dequeue : change(() => view.accepted(key, receipt.seq))
+    yield* receipt.outcome ? dequeue : change(() => view.accepted({ key, draft: { text: typed, images }, receipt }))
   })
 
+/** The prompts of terminals and scripts stay queued, since nothing could give them back. */
 const interrupt = (id: string) =>
   Effect.gen(function* () {
     const { view, change, running } = yield* feedOf(id)
     const session = yield* running
-    yield* session.submit(Command.Withdraw())
-    const withdrawn = view.queued()
+    const withdrawn = view.waiting()
+    yield* session.submit(Command.Retract({ receipts: withdrawn.map(({ receipt }) => receipt.id) }))
     yield* change(() => withdrawn.forEach(({ key }) => view.dequeue(key)))
     yield* session.submit(Command.Cancel())
-    return withdrawn.map((prompt) => prompt.text)
+    return withdrawn.map(({ draft }) => draft)
   })
 
 /** A model that cannot be used is refused, and the session keeps the one that it has. */

@@ -1,11 +1,13 @@
 /** Keeps one page up to date: with the list of sessions, and with the session that it shows. */
-import { Clock, Effect, type Scope, Stream } from "effect"
+import { Clock, Effect, Schedule, type Scope, Stream } from "effect"
 import type { WebSocket } from "ws"
+import { isStoreError } from "../../../core/thread/thread-store.ts"
 import type { Environment } from "../../../layers/system/environment.ts"
 import { HEARTBEAT_MS } from "../limits.ts"
 import type { Listing, Push, Watch } from "../messages.ts"
 import { type Feeds, feedOf } from "./feeds.ts"
 
+const ASK_AGAIN = Schedule.spaced("1 second")
 const LIST_AGAIN = "400 millis"
 /** Changes that come within this time of an update go out together in the next. */
 const FRAME = "40 millis"
@@ -28,7 +30,8 @@ const pushListings = (send: Send, listing: Effect.Effect<Listing>) =>
 
 const pushUpdates = (send: Send, { session, cursor }: Watch) =>
   Effect.gen(function* () {
-    const { view, changes } = yield* feedOf(session)
+    // A fleet's database that is away does not mean that the session is gone.
+    const { view, changes } = yield* Effect.retry(feedOf(session), { schedule: ASK_AGAIN, while: isStoreError })
     const next = view.reader(cursor)
     const catchUp = Effect.gen(function* () {
       for (let update = next(); update; update = next()) {
@@ -37,7 +40,7 @@ const pushUpdates = (send: Send, { session, cursor }: Watch) =>
       }
     })
     yield* Stream.runForEach(Stream.buffer(changes, { capacity: 1, strategy: "sliding" }), () => catchUp)
-  }).pipe(Effect.catchAll(({ message }) => send({ _tag: "Missing", message })))
+  }).pipe(Effect.catchAll(() => send({ _tag: "Missing" })))
 
 /** Returns once the socket has closed. */
 export const serveSocket = (

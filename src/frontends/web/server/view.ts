@@ -1,12 +1,19 @@
 /** All that pages are shown of one session, and the updates that keep each of them in step with it. */
 import { parseCommand } from "../../../core/conversation/typed-command.ts"
 import { callViewer, unknownCall } from "../../../core/protocol/client.ts"
+import type { Receipt } from "../../../core/protocol/command.ts"
 import type { Numbered } from "../../../core/protocol/event.ts"
 import type { Replay } from "../../../core/protocol/replay.ts"
 import type { SessionInfo } from "../../../core/protocol/views.ts"
-import type { Activity, Cursor, Facts, ReplyPiece, Update } from "../messages.ts"
+import type { Activity, Cursor, Draft, Facts, ReplyPiece, Update } from "../messages.ts"
 import { after, offline, type Present, withActivity } from "./present.ts"
 import { type History, makeTranscript } from "./transcript.ts"
+
+export interface Accepted {
+  readonly key: string
+  readonly draft: Draft
+  readonly receipt: Receipt
+}
 
 export interface View {
   /** Begins anew, with a running session's history. `rewound` is the prompt that a rewind took back. */
@@ -17,12 +24,13 @@ export interface View {
   readonly showInfo: (info: SessionInfo) => void
   readonly showOffline: (problem?: string) => void
   readonly see: (event: Numbered) => void
-  readonly queued: () => Activity["queued"]
+  /** The queued prompts that have a receipt, the oldest first. */
+  readonly waiting: () => ReadonlyArray<Accepted>
   /** A prompt is shown as queued from before it is submitted until the session has read it. */
   readonly enqueue: (key: string, text: string) => void
   readonly dequeue: (key: string) => void
-  /** The prompt has its receipt. If the session has been idle since `seq`, nothing more will come of it. */
-  readonly accepted: (key: string, seq: number) => void
+  /** The prompt has its receipt. If the session has been idle since then, nothing more will come of it. */
+  readonly accepted: (prompt: Accepted) => void
   /** Gives a function that gives all that has changed since it was last called, if anything has. */
   readonly reader: (cursor: Cursor | undefined) => () => Update | undefined
 }
@@ -71,19 +79,19 @@ export const makeView = (sessionId: string): View => {
   let idleAt = 0
   /** A turn has begun, and has no reply yet, so a call in it is not the model's. */
   let isOpening = false
-  /** Of the queued prompts that have a receipt, the number of the last event before it. */
-  const receivedAt = new Map<string, number>()
+  /** By key. */
+  const waiting = new Map<string, Accepted>()
 
   const queued = () => present.activity.queued
 
   const dequeue = (key: string) => {
-    receivedAt.delete(key)
+    waiting.delete(key)
     present = withActivity(present, { queued: queued().filter((prompt) => prompt.key !== key) })
   }
 
   const dropWhatIsOver = () => {
     for (const { key } of queued()) {
-      if (transcript.hasPrompt(key) || (receivedAt.get(key) ?? Infinity) < idleAt) dequeue(key)
+      if (transcript.hasPrompt(key) || (waiting.get(key)?.receipt.seq ?? Infinity) < idleAt) dequeue(key)
     }
   }
 
@@ -152,18 +160,18 @@ export const makeView = (sessionId: string): View => {
     },
     showOffline: (problem) => {
       transcript.abandonCalls()
-      receivedAt.clear()
+      waiting.clear()
       present = withActivity(offline, { problem, todos: present.activity.todos })
     },
     see,
-    queued,
+    waiting: () => [...waiting.values()],
     enqueue: (key, text) => {
       const isKnown = transcript.hasPrompt(key) || queued().some((prompt) => prompt.key === key)
       if (!isKnown) present = withActivity(present, { queued: [...queued(), { key, text }] })
     },
     dequeue,
-    accepted: (key, seq) => {
-      if (queued().some((prompt) => prompt.key === key)) receivedAt.set(key, seq)
+    accepted: (prompt) => {
+      if (queued().some(({ key }) => key === prompt.key)) waiting.set(prompt.key, prompt)
       dropWhatIsOver()
     },
     reader,

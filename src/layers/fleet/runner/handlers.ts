@@ -2,6 +2,7 @@
 import { CurrentAddress } from "@effect/cluster/Entity"
 import type { Sharding } from "@effect/cluster/Sharding"
 import { Effect, type Layer } from "effect"
+import type { Command } from "../../../core/protocol/command.ts"
 import type { Failure } from "../../../core/protocol/sessions.ts"
 import { toPlain } from "../../detached/launch-messages.ts"
 import { SessionEntity, sessionOf } from "../engine/entity.ts"
@@ -10,6 +11,9 @@ import type { Hosted } from "./hosted.ts"
 import type { Hosting } from "./hosting.ts"
 import type { KeyedPrompt } from "./prompts.ts"
 import { ThisRunner } from "./this-runner.ts"
+
+/** What a client sends to end a turn, which a user can do even while the database is away. */
+const ENDS_TURN: ReadonlySet<Command["_tag"]> = new Set(["Withdraw", "Retract", "Cancel"])
 
 const handlersOf = (hosting: Hosting) =>
   Effect.gen(function* () {
@@ -49,8 +53,7 @@ const handlersOf = (hosting: Hosting) =>
     return SessionEntity.of({
       Deliver: ({ payload, requestId }) => deliver(payload, requestId),
       Submit: ({ payload: { command, opening, once } }) => {
-        // A user can always end a turn, also while the database is away.
-        const serve = command._tag === "Cancel" || command._tag === "Withdraw" ? inSession : answer
+        const serve = ENDS_TURN.has(command._tag) ? inSession : answer
         return serve(({ submit }) => submit(once, command), opening)
       },
       Events: ({ payload: { reader, after, opening } }) => answer(({ events }) => events(reader, after), opening),

@@ -4,6 +4,7 @@ import type { ChangeView } from "../../../../core/protocol/features.ts"
 import { Icon, IconButton } from "../parts/icon.tsx"
 import { Loading, Placeholder, Problem } from "../parts/placeholder.tsx"
 import { showLatest } from "../session/conversation.tsx"
+import { shownRow } from "../state/connection.ts"
 import { ask } from "../state/gateway.ts"
 import { send } from "../state/outbox.ts"
 import { go, linkTo } from "../state/route.ts"
@@ -153,7 +154,12 @@ export const Review = ({ session: { id, activity } }: { readonly session: Sessio
     <div class="review">
       {problem && <Problem text={problem} />}
       {!value && !problem && <Loading what="Reading the changes" />}
-      {value?.isPartial && <p class="note info">Some calls are running or were not recorded, so there may be more.</p>}
+      {value?.isPartial && (
+        <p class="note info">
+          Some calls are running or were not recorded, so there may be more.
+          {shownRow.value?.runner && " Changes from before a move are among those, and peri pull brings them all."}
+        </p>
+      )}
       {value && <Files session={id} files={value.files} writes={writes} />}
       <Footer session={id} isBusy={isBusy} hasFiles={Boolean(value?.files.length)} />
     </div>

@@ -131,7 +131,7 @@ export const Composer = ({ session, row }: Props): VNode => {
     showLatest(id)
   }
 
-  const interrupt = () => attempt(ask("Interrupt", { session: id }).then((texts) => returnToDraft(id, texts)))
+  const interrupt = () => attempt(ask("Interrupt", { session: id }).then((prompts) => returnToDraft(id, prompts)))
 
   const actionFor = (event: KeyboardEvent): (() => void) | undefined => {
     const { key, shiftKey, isComposing } = event

@@ -4,6 +4,7 @@ import { useEffect, useMemo } from "preact/hooks"
 import type { Item } from "../../messages.ts"
 import { Icon } from "../parts/icon.tsx"
 import { Loading, Placeholder } from "../parts/placeholder.tsx"
+import { shownRow } from "../state/connection.ts"
 import { outbox } from "../state/outbox.ts"
 import type { History, Session } from "../state/session.ts"
 import { storedById } from "../state/stored.ts"
@@ -34,12 +35,14 @@ const treeOf = (session: string, { items }: History): Tree => {
 const Untrusted = ({ session }: { readonly session: Session }) => {
   const withheld = session.facts.value?.withheld ?? []
   if (withheld.length === 0) return null
+  const remedy = shownRow.value?.runner
+    ? ["start a session with ", <code>--trust</code>]
+    : ["run ", <code>peri trust</code>, " there, then stop the session and bring it back"]
   return (
     <p class="note warning">
       <Icon name="lock" />
       <span>
-        This folder is not trusted, so the session goes without: {withheld.join("; ")}. To use that, run{" "}
-        <code>peri trust</code> there, then stop the session and bring it back.
+        This folder is not trusted, so the session goes without: {withheld.join("; ")}. To use that, {remedy}.
       </span>
     </p>
   )

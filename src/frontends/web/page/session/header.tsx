@@ -86,6 +86,11 @@ export const Header = ({ session, row, tab }: Props): VNode => {
       {ending && (
         <Dialog title={`${ending} this session?`} onClose={close}>
           <p>{ENDINGS[ending].text}</p>
+          {ending === "Remove" && row?.runner && (
+            <p>
+              Its files leave the git remote too, so first bring them home with <code>peri pull</code>.
+            </p>
+          )}
           <div class="actions">
             <button type="button" class="button" onClick={close}>
               Cancel

@@ -2,7 +2,7 @@
 import type { VNode } from "preact"
 import { Loading, Placeholder, Problem } from "../parts/placeholder.tsx"
 import { Review } from "../review/review.tsx"
-import { listing } from "../state/connection.ts"
+import { shownRow } from "../state/connection.ts"
 import { ask, attempt } from "../state/gateway.ts"
 import { outbox } from "../state/outbox.ts"
 import type { Tab } from "../state/route.ts"
@@ -21,10 +21,12 @@ interface Props {
 const Offline = ({ session }: Pick<Props, "session">) => {
   const activity = session.activity.value
   if (activity?.presence !== "offline") return null
-  const isBesidePrompt = outbox.value.some(({ problem }) => problem === activity.problem)
+  // The list knows why a runner is away, even before anybody has tried to reach it.
+  const reason = activity.problem ?? (shownRow.value?.runner ? shownRow.value.problem : undefined)
+  const isBesidePrompt = outbox.value.some(({ problem }) => problem === reason)
   return (
     <>
-      {activity.problem && !isBesidePrompt && <Problem text={activity.problem} />}
+      {reason && !isBesidePrompt && <Problem text={reason} />}
       <div class="offline-note">
         <p>This session is offline. A prompt brings it back.</p>
         <button type="button" class="button" onClick={() => attempt(ask("Revive", { session: session.id }))}>
@@ -36,8 +38,8 @@ const Offline = ({ session }: Pick<Props, "session">) => {
 }
 
 export const SessionScreen = ({ session, tab }: Props): VNode => {
-  const row = listing.value?.rows.find(({ id }) => id === session.id)
-  if (session.missing.value) {
+  const row = shownRow.value
+  if (session.isMissing.value) {
     return (
       <Placeholder icon="alert" title="There is no such session" text="If it was removed, its thread is still stored.">
         <div class="actions">

@@ -1,7 +1,7 @@
 /** Calls the user back when a session needs an answer or has finished: by the tab's title, and by a notification. */
 import { effect, signal } from "@preact/signals"
 import type { SessionRow } from "../../messages.ts"
-import { listing } from "./connection.ts"
+import { listing, shownRow } from "./connection.ts"
 import { go, linkTo, shownId } from "./route.ts"
 import { stored } from "./stored.ts"
 import { toast } from "./toasts.ts"
@@ -54,11 +54,10 @@ const tabTitle = () => {
   const rows = listing.value?.rows ?? []
   const waiting = rows.filter(({ state }) => state === "waiting").length
   const finished = rows.filter(({ id, state }) => state === "idle" && unread.value.has(id)).length
-  const current = rows.find(({ id }) => id === shownId.value)
   const parts = [
     waiting > 0 && `(${waiting}) Needs you`,
     finished > 0 && `${finished} finished`,
-    current?.title,
+    shownRow.value?.title,
     "Peri",
   ]
   return parts.filter(Boolean).join(" · ")

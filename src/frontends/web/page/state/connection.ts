@@ -12,6 +12,8 @@ const SILENCE_MS = 2.5 * HEARTBEAT_MS
 
 export const listing = signal<Listing | undefined>(undefined)
 export const shown = computed(() => (shownId.value === undefined ? undefined : newSession(shownId.value)))
+/** The row of the session on show. */
+export const shownRow = computed(() => listing.value?.rows.find(({ id }) => id === shownId.value))
 export const isLost = signal(false)
 
 const addressFor = (session: Session | undefined) => {
@@ -23,7 +25,7 @@ const addressFor = (session: Session | undefined) => {
 const receive = (push: Push, session: Session | undefined) => {
   if (push._tag === "Listing") listing.value = push.listing
   if (push._tag === "Update" && session) applyUpdate(session, push.update)
-  if (push._tag === "Missing" && session) session.missing.value = push.message
+  if (push._tag === "Missing" && session) session.isMissing.value = true
 }
 
 /** Gives the function that disconnects. */

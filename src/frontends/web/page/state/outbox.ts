@@ -5,7 +5,7 @@
 import { effect } from "@preact/signals"
 import type { Image } from "../../../../core/conversation/message.ts"
 import { isLost } from "./connection.ts"
-import { imagesOf, returnToDraft } from "./drafts.ts"
+import { returnToDraft } from "./drafts.ts"
 import { ask, Refused, token } from "./gateway.ts"
 import { stored } from "./stored.ts"
 
@@ -38,10 +38,9 @@ export const send = (session: string, text: string, images: ReadonlyArray<Image>
 
 export const sendAgain = ({ key }: Outgoing): void => setProblem(key, undefined)
 
-export const takeBack = ({ session, key, text, images }: Outgoing): void => {
-  drop(key)
-  returnToDraft(session, [text])
-  imagesOf(session).value = [...images, ...imagesOf(session).peek()]
+export const takeBack = (prompt: Outgoing): void => {
+  drop(prompt.key)
+  returnToDraft(prompt.session, [prompt])
 }
 
 const deliver = async ({ session, key, text, images }: Outgoing) => {

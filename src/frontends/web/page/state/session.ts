@@ -15,8 +15,7 @@ export interface Session {
   readonly activity: Signal<Activity | undefined>
   readonly questions: Signal<ReadonlyArray<Question>>
   readonly facts: Signal<Facts | undefined>
-  /** Why there is no such session. */
-  readonly missing: Signal<string | undefined>
+  readonly isMissing: Signal<boolean>
 }
 
 export const newSession = (id: string): Session => ({
@@ -26,7 +25,7 @@ export const newSession = (id: string): Session => ({
   activity: signal(undefined),
   questions: signal([]),
   facts: signal(undefined),
-  missing: signal(undefined),
+  isMissing: signal(false),
 })
 
 const historyAfter = (held: History | undefined, { cursor, items: news }: Update): History => {
