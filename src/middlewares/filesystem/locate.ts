@@ -35,8 +35,9 @@ export const makeLocator = (
     /** The shell's folder, if a path as written means something else there. */
     const otherStart = (written: string) => {
       const { agentId, cwd } = role
+      if (isAbsolute(written) || written.startsWith("~")) return undefined
       const folder = shellSetup.folderOf(agentId)
-      if (folder === undefined || folder === cwd || isAbsolute(written) || written.startsWith("~")) return undefined
+      if (folder === undefined || folder === cwd) return undefined
       return realTarget(folder) === realTarget(cwd) ? undefined : folder
     }
 

@@ -20,7 +20,7 @@ import { makeForeground } from "./foreground.ts"
 import { Sandbox, layer as sandboxLayer } from "./sandbox/sandbox.ts"
 import { SandboxSetting } from "./sandbox/settings.ts"
 import { optionsOf, ShellStartupFiles } from "./settings.ts"
-import { makeShell } from "./shell.ts"
+import { makeShell, type Shell } from "./shell.ts"
 import * as UserShell from "./user-shell/user-shell.ts"
 
 /** Linux takes 128 KiB in one argument. */
@@ -54,9 +54,9 @@ const Input = Schema.Struct({
 })
 
 /** Models know these parameters from other agents. To pass over one would run the command in the wrong folder. */
-const refusalOfFolder = ({ cwd, workdir, directory }: typeof Input.Type, present: string) => {
+const refusalOfFolder = ({ cwd, workdir, directory }: typeof Input.Type, shell: Shell) => {
   const wanted = cwd || workdir || directory
-  if (!wanted || resolve(present, wanted) === present) return undefined
+  if (!wanted || resolve(shell.cwd(), wanted) === shell.cwd()) return undefined
   return `Nothing was run: Bash has no parameter for the folder. Start the command with cd ${quote(wanted)} &&`
 }
 
@@ -107,7 +107,7 @@ const layer = Layer.scoped(
       },
       title: ({ command, input_for }) => (input_for === undefined ? command : `${input_for} ← ${command}`),
       run: (input, context): Effect.Effect<Tool.ToolResult | string, Tool.Failure> => {
-        const refusal = refusalOf(input.command) ?? refusalOfFolder(input, shell.cwd())
+        const refusal = refusalOf(input.command) ?? refusalOfFolder(input, shell)
         if (refusal) return new Tool.ToolError({ message: refusal })
         if (input.input_for !== undefined)
           return background.send(input.input_for, input.command, input.close_input ?? false)

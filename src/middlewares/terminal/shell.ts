@@ -1,10 +1,10 @@
 /** An agent's shell. Each command is a fresh bash, which starts in the folder where the last one ended. */
-import { rmSync } from "node:fs"
+import { existsSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { Effect, ExecutionStrategy, Option, Scope } from "effect"
 import { Role } from "../../core/agent/role.ts"
 import type { Failure } from "../../core/protocol/sessions.ts"
-import { attempt, readText, stat } from "../../layers/system/disk.ts"
+import { attempt, readText } from "../../layers/system/disk.ts"
 import { EditorTerminal } from "../../layers/system/editor.ts"
 import { Environment } from "../../layers/system/environment.ts"
 import {
@@ -14,12 +14,12 @@ import {
   type Status,
   withLeftovers,
 } from "../../layers/system/processes/processes.ts"
-import { makeSpare } from "../../layers/system/processes/spare.ts"
 import { Scratch } from "../../layers/system/scratch.ts"
 import { quote, ShellSetup } from "../../layers/system/shell-setup.ts"
 import { programMaker, type Script } from "./program.ts"
 import { Sandbox } from "./sandbox/sandbox.ts"
 import type { ShellOptions } from "./settings.ts"
+import { makeSpare } from "./spare.ts"
 import { UserShell } from "./user-shell/user-shell.ts"
 
 export interface Job {
@@ -99,7 +99,7 @@ export const makeShell = (
     const cwd = () => {
       // The shell goes along when the agent moves.
       if (role.cwd !== root) [root, folder] = [role.cwd, role.cwd]
-      return stat(folder)?.isDirectory() ? folder : root
+      return existsSync(`${folder}/`) ? folder : root
     }
     yield* setup.provideFolder(agentId, cwd)
 

@@ -1,5 +1,5 @@
 /** The surroundings of a session's commands: its variables, and what the user's start-up files add to them. */
-import { Context, Effect, Fiber, Layer } from "effect"
+import { Context, Effect, Fiber, Layer, type Scope } from "effect"
 import { SessionEvents } from "../../../core/agent/events.ts"
 import type { SessionId } from "../../../core/session/session-id.ts"
 import { SessionOptions } from "../../../layers/settings/session-options.ts"
@@ -50,17 +50,15 @@ export const layer: Layer.Layer<
       ),
     )
 
-    const isWanted = yield* Effect.makeLatch()
-    const reading = yield* Effect.timeoutOption(isWanted.await, HEAD_START).pipe(
-      Effect.zipRight(read),
-      Effect.interruptible,
-      Effect.forkScoped,
-    )
+    const scope = yield* Effect.scope
+    const services = yield* Effect.context<Processes | Scope.Scope>()
+    const start = Effect.forkIn(Effect.interruptible(Effect.provide(read, services)), scope)
+    const reading = Effect.uninterruptible(yield* Effect.cached(start))
+    yield* Effect.forkScoped(Effect.interruptible(Effect.delay(reading, HEAD_START)))
 
     let known: Captured | undefined
     const firstUse = Effect.gen(function* () {
-      yield* isWanted.open
-      const captured = yield* Fiber.join(reading)
+      const captured = yield* Fiber.join(yield* reading)
       if (known) return known
       known = captured
       for (const sentence of [captured.problem, ...unmetVariables(env)]) if (sentence) yield* warn(sentence)
