@@ -77,8 +77,3 @@ export const withTrailers = (script: string, additions: Marking, depth = 0): str
     .sort((a, b) => b.word.pos - a.word.pos)
     .reduce((result, { word, text }) => result.slice(0, word.pos) + text + result.slice(word.end), script)
 }
-
-/** Whether the script has another program start git with a subcommand that could be an alias. */
-export const mayWrapAlias = (script: string, additions: Additions): boolean =>
-  withTrailers(script, { ...additions, isAlias: () => true }) !==
-  withTrailers(script, { ...additions, isAlias: () => false })
