@@ -2,9 +2,9 @@
  * A guarded name may be a link to an ordinary one, or share its file with one. A file cannot be asked for its other
  * names, so the places where guarded names usually are get looked through.
  */
-import { readdirSync } from "node:fs"
 import { basename, join } from "node:path"
 import { realTarget, stat } from "../system/disk.ts"
+import { entriesOf } from "../system/files/look-alikes.ts"
 import { holds, routeFrom } from "./paths.ts"
 
 export interface Search {
@@ -13,14 +13,6 @@ export interface Search {
   readonly enters: (folder: string) => boolean
   /** The most folders to look into. */
   readonly limit: number
-}
-
-const entriesOf = (folder: string) => {
-  try {
-    return readdirSync(folder, { withFileTypes: true })
-  } catch {
-    return []
-  }
 }
 
 /** Absent unless the file has more than one name. */

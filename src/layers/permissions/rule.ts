@@ -48,6 +48,10 @@ export const parseRule = (text: string, base = "/", from = ""): Rule | undefined
   return { text: text.trim(), tool, specifier: specifier === "*" ? undefined : specifier || undefined, base, from }
 }
 
+/** A rule that holds in several readings is listed once. */
+export const distinct = (rules: ReadonlyArray<Rule>): ReadonlyArray<Rule> =>
+  rules.filter(({ text, from }, at) => text !== rules[at - 1]?.text || from !== rules[at - 1]?.from)
+
 /** Rules are separated by commas or spaces, except inside parentheses. */
 export const splitRules = (text: string): ReadonlyArray<string> => {
   if (!text.includes("(")) return text.split(/[\s,]+/).filter(Boolean)

@@ -9,7 +9,7 @@ import { Settings } from "../settings/settings.ts"
 const List = Schema.optional(Schema.Array(Schema.Unknown))
 const Disable = Schema.optional(Schema.Literal("disable"))
 
-export const PermissionFields = Schema.Struct({
+const PermissionFields = Schema.Struct({
   allow: List,
   ask: List,
   deny: List,

@@ -78,6 +78,15 @@ export const isEntry = (path: string): boolean => {
   }
 }
 
+/** Unlike with `isEntry`, what cannot be looked at is not taken to be absent. */
+export const isSurelyAbsent = (path: string): boolean => {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) === undefined
+  } catch {
+    return false
+  }
+}
+
 export const MAX_SMALL_FILE_BYTES = 4 * 1024 * 1024
 
 const utf8 = new TextDecoder()

@@ -11,7 +11,7 @@ import { ToolError } from "../../core/tool/tool.ts"
 import { announcer, type HookEvents } from "../../layers/claude/hook-events.ts"
 import { applyChanges, type ChangeServices } from "../../layers/permissions/changes.ts"
 import { Policy } from "../../layers/permissions/policy.ts"
-import { GRANTED, RULE_KINDS, type RuleKind } from "../../layers/permissions/rule.ts"
+import { distinct, GRANTED, RULE_KINDS, type RuleKind } from "../../layers/permissions/rule.ts"
 import { editSetting, objectAt } from "../../layers/settings/edit.ts"
 import { SessionOptions } from "../../layers/settings/session-options.ts"
 import { Settings } from "../../layers/settings/settings.ts"
@@ -25,11 +25,9 @@ type Answer = Effect.Effect<string, Failure, CommandServices>
 const USAGE =
   "Use /permissions allow, ask or deny with a rule (and --session not to save it), or /permissions remove with a rule."
 
-/** A rule that holds in several readings is listed once. */
 const allRules = Effect.gen(function* () {
   const { rules } = yield* (yield* Policy).situation
-  const listed = RULE_KINDS.flatMap((kind) => rules[kind].map(({ text, from }) => ({ kind, text, from })))
-  return Array.dedupeAdjacentWith(listed, (a, b) => a.kind === b.kind && a.text === b.text && a.from === b.from)
+  return RULE_KINDS.flatMap((kind) => distinct(rules[kind]).map(({ text, from }) => ({ kind, text, from })))
 })
 
 const overview = Effect.gen(function* () {

@@ -1,7 +1,8 @@
 /** The files as a script will find them: those on disk, and those that its own commands make on the way. */
-import { lstatSync, readdirSync, readlinkSync } from "node:fs"
+import { readlinkSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
-import { realTarget, stat } from "../../system/disk.ts"
+import { isSurelyAbsent, realTarget, stat } from "../../system/disk.ts"
+import { entriesOf as listFolder } from "../../system/files/look-alikes.ts"
 import { hasWildcards, regExpOf, type Word } from "./word.ts"
 
 export interface Entry {
@@ -54,14 +55,6 @@ const linkOnDisk = (path: string) => {
   }
 }
 
-const isSurelyAbsent = (path: string) => {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) === undefined
-  } catch {
-    return false
-  }
-}
-
 /** The disk does not change while a script is judged, and most of its paths begin with the same names. */
 const remembering = <A>(lookUp: (path: string) => A) => {
   const known = new Map<string, A>()
@@ -82,14 +75,8 @@ const isGarbled = (name: string) => name.includes("\uFFFD")
 
 const child = (folder: string, name: string) => (folder === "/" ? `/${name}` : `${folder}/${name}`)
 
-const entriesOnDisk = (folder: string): ReadonlyArray<Entry> => {
-  try {
-    const entries = readdirSync(folder, { withFileTypes: true })
-    return entries.map((entry) => ({ path: child(folder, entry.name), kind: kindOf(entry) }))
-  } catch {
-    return []
-  }
-}
+const entriesOnDisk = (folder: string): ReadonlyArray<Entry> =>
+  listFolder(folder).map((entry) => ({ path: child(folder, entry.name), kind: kindOf(entry) }))
 
 export const makeTree = (): Tree => {
   /** By the folder that holds them. */

@@ -1,5 +1,4 @@
 /** Where to look before and after a call. */
-import { lstatSync } from "node:fs"
 import { dirname } from "node:path"
 import * as Disk from "../../../layers/system/disk.ts"
 import type { Writes } from "../writes.ts"
@@ -15,16 +14,8 @@ export interface Reach {
   readonly endangersObjects: boolean
 }
 
-const isMissing = (path: string) => {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) === undefined
-  } catch {
-    return false
-  }
-}
-
 /** A write may make the folders that lead to its file. */
-const firstMissing = (path: string): string => (isMissing(dirname(path)) ? firstMissing(dirname(path)) : path)
+const firstMissing = (path: string): string => (Disk.isSurelyAbsent(dirname(path)) ? firstMissing(dirname(path)) : path)
 
 const outermost = (paths: ReadonlyArray<string>) => {
   const all = new Set(paths)

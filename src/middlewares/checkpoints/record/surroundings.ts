@@ -1,6 +1,7 @@
 /** What recording and rewinding need to know of the session. */
 import { Effect, type Scope } from "effect"
 import { ThreadStore } from "../../../core/thread/thread-store.ts"
+import { holds } from "../../../layers/permissions/paths.ts"
 import { SessionOptions } from "../../../layers/settings/session-options.ts"
 import { Settings } from "../../../layers/settings/settings.ts"
 import * as Disk from "../../../layers/system/disk.ts"
@@ -18,9 +19,6 @@ export interface Surroundings {
 }
 
 export type SurroundingServices = Settings | SessionOptions | Environment | ThreadStore
-
-const isAtOrBelow = (folder: string, path: string) =>
-  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/")
 
 const storeMatcher = (store: string, workspace: string) => (path: string) => {
   if (!path.startsWith(store)) return false
@@ -44,7 +42,7 @@ export const openSurroundings: Effect.Effect<Surroundings, never, SurroundingSer
       home,
       packs,
       gitVariables: withoutRepository((yield* Settings).variables),
-      isExcluded: (path) => isOfStore(path) || folders.some((folder) => isAtOrBelow(folder, path)),
+      isExcluded: (path) => isOfStore(path) || folders.some((folder) => holds(folder, path)),
     }
   },
 )

@@ -111,7 +111,7 @@ export const tellModel = ({ changes }: FileRewind, cwd: string): Effect.Effect<v
     ? Effect.void
     : record([info(`The user put files back as they were earlier:\n${listChanges(changes, cwd, 40)}`)])
 
-export interface RewindRequest extends Partial<Selection> {
+export interface RewindRequest {
   /** The prompt's place in the log, as `MessageAdded` and `promptsIn` give it. */
   readonly position: number
   /** Only tells what would change. */
@@ -121,9 +121,9 @@ export interface RewindRequest extends Partial<Selection> {
 /** Puts files back to before a prompt, and leaves the conversation alone. `/rewind undo` takes it back. */
 export const rewindFiles = (request: RewindRequest): Effect.Effect<FileRewind, Failure, RewindServices> =>
   Effect.gen(function* () {
-    const { position, isDryRun, skip = [], include = [] } = request
+    const { position, isDryRun } = request
     const past = yield* pastSince(position)
-    const draft = yield* draftOf(past, { skip, include })
+    const draft = yield* draftOf(past, { skip: [], include: [] })
     if (isDryRun) return summarize(draft, past.gaps)
     yield* carryOut(draft, (planned) => ({ version: VERSION, type: "rewound", record: planned }))
     const result = summarize(draft, past.gaps)

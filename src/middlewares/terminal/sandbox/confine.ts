@@ -5,7 +5,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import { tmpdir } from "node:os"
-import { delimiter, dirname, join, relative, resolve } from "node:path"
+import { dirname, join, relative, resolve } from "node:path"
 import { Data, Effect, type Scope } from "effect"
 import type { Failure } from "../../../core/protocol/sessions.ts"
 import type { Situation } from "../../../layers/permissions/file-rules.ts"
@@ -16,6 +16,7 @@ import { Settings, type Sourced } from "../../../layers/settings/settings.ts"
 import * as Disk from "../../../layers/system/disk.ts"
 import { Environment } from "../../../layers/system/environment.ts"
 import { ripgrepPath } from "../../../layers/system/files/ripgrep.ts"
+import { findProgram } from "../../../layers/system/processes/find-program.ts"
 import { git } from "../../../layers/system/processes/git.ts"
 import { type Processes, type Program, run } from "../../../layers/system/processes/processes.ts"
 import { Scratch } from "../../../layers/system/scratch.ts"
@@ -38,9 +39,8 @@ export const check = Effect.gen(function* () {
   const { variables: env } = yield* Settings
   yield* runtimePath
   if (process.platform !== "linux") return
-  const folders = (env.PATH ?? "").split(delimiter)
   const absent = Object.entries({ bwrap: "bubblewrap", socat: "socat" }).filter(
-    ([program]) => !folders.some((folder) => Disk.stat(join(folder, program))),
+    ([program]) => !findProgram(program, { cwd: "/", env }),
   )
   if (absent.length > 0) {
     const names = absent.map(([, name]) => name)
