@@ -247,6 +247,46 @@ it("works out the names that the line itself settles", async () => {
   )
 })
 
+it("lets rg run where it passes over the denied files", async () => {
+  const place = everydayProject({ ".env": "KEY=1\n", "api/.env": "KEY=2\n", "api/.ignore": "!.env\n", "api/a": "" })
+  place.write({ ".ignore": "api\ndump\n", "dump/keys": "KEY=3\n", config: "--hidden\n" })
+  symlinkSync("../dump", place.path("docs/there"))
+  const deny = ["Read(.env)", "Read(dump/keys)"]
+  const runs = `
+    rg KEY
+    rg -n -e KEY -- . src | head
+    rg -l KEY -g '*.ts' 2>/dev/null
+    rg -c KEY -t py
+    rg --json KEY
+    rg --hidden -g '!.env' KEY`
+  const stops = `
+    rg --hidden KEY
+    rg -u KEY
+    rg -. KEY
+    rg -g '*' KEY
+    rg -g '!.env' --glob .env KEY
+    rg -t sh KEY
+    rg -q --hidden KEY
+    rg --json --hidden KEY
+    rg -pc --path-separator x --hidden KEY
+    rg -e -- --hidden
+    rg --hidden -e -- .
+    rg KEY . .env
+    rg --ignore-file <(echo '!.env') KEY
+    rg KEY api
+    rg KEY docs/there/
+    rg KEY docs/there/../api
+    cd api && rg KEY
+    echo '!.env' >> .ignore; rg KEY
+    for n in 1 2; do rg KEY; rm .ignore; done
+    RIPGREP_CONFIG_PATH=config rg KEY
+    env RIPGREP_CONFIG_PATH=config rg KEY
+    export RIPGREP_CONFIG_PATH=config; rg KEY
+    ./rg KEY`
+  await check(place, { deny, allow: ["Bash"] }, { runs, stops })
+  await check({ ...place, env: { ...place.env, RIPGREP_CONFIG_PATH: "config" } }, { deny }, { stops: "rg KEY" })
+})
+
 it("keeps a denied file from what reads a folder, and from git", async () => {
   const place = everydayProject({ ".env": "KEY=1\n" })
   place.write({ ".env": "KEY=2\n" })

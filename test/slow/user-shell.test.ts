@@ -118,6 +118,18 @@ it.skipIf(lacks("bwrap") || lacks("socat"))("works in the sandbox, as do named s
   expect([texts[0], texts[2] + texts[3]]).toEqual(["hi\ncareful\n(Exit code 1: no match.)", has("sent in")])
 })
 
+it("judges rg by the configuration that the files name", async () => {
+  const search = async (bashrc) => {
+    const place = scratch({ ".env": "KEY=hidden", a: "KEY=open" }, { ".bashrc": bashrc, rgrc: "--hidden" })
+    const flags = ["--disallowedTools", "Read(.env)"]
+    return (await play(place, [["Bash", { command: "rg KEY" }]], flags, { env: { SHELL: "/bin/bash" } })).texts[0]
+  }
+  expect([await search("true"), await search("export RIPGREP_CONFIG_PATH=~/rgrc")]).toEqual([
+    "a:KEY=open",
+    has("Bash was refused. It would read"),
+  ])
+})
+
 it("reads the files while the model thinks, and ends their shell at exit", async () => {
   const home = { ".bashrc": "echo $$ >~/new; mv ~/new ~/pid; while :; do sleep 1; done" }
   const answer = async () => {

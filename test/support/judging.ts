@@ -1,5 +1,6 @@
 /** The shell judge on its own, without a session. */
 import { symlinkSync } from "node:fs"
+import { rgPath } from "@vscode/ripgrep"
 import { Effect } from "effect"
 import { makeFileRules } from "../../src/layers/permissions/file-rules.ts"
 import { parseRule } from "../../src/layers/permissions/rule.ts"
@@ -42,6 +43,11 @@ export const judging =
       isContained: contained,
       definitions: { aliases: new Map(Object.entries(aliases)), functions: new Set(functions) },
       git: (args, folder, input = "") => Effect.provide(safeGit(args, { cwd: folder, env, input }), Processes.layer),
+      ripgrep: (args, folder) =>
+        Effect.provide(
+          Processes.run({ command: rgPath, args, cwd: folder, env, timeout: "1 minute" }),
+          Processes.layer,
+        ),
     }
     return Effect.runPromise(judgeScript(situation, makeFileRules(situation), script))
   }

@@ -7,6 +7,7 @@ import { type FileRules, fileAt, makeFileRules, type Situation, WRITERS } from "
 import { pathMatcher } from "./paths.ts"
 import { matchesCommand, matchesHost, namesTool, type Rule, type RuleKind, wildcard } from "./rule.ts"
 import type { RunGit } from "./shell/git-content.ts"
+import type { RunRipgrep } from "./shell/ripgrep-files.ts"
 import { ALLOW, ask, objection, strictest, type Verdict } from "./verdict.ts"
 
 type Subject = Pick<CallView, "name" | "input" | "access">
@@ -18,6 +19,7 @@ export interface Requester {
   readonly definitions: Effect.Effect<UserDefinitions>
   readonly variables: Variables
   readonly git: RunGit
+  readonly ripgrep: RunRipgrep
 }
 
 /** The shell parser is loaded by the first command that the rules leave in doubt. */

@@ -1,11 +1,14 @@
 /** The shell that commands run in, as other features see it: what they add to it, and what they may learn of it. */
 import { Context, Effect, type Scope } from "effect"
+import type { Variables } from "./environment.ts"
 
 /** What the user's start-up files define, as far as it reaches commands. */
 export interface UserDefinitions {
   /** Each alias with the text that bash puts in its place. */
   readonly aliases: ReadonlyMap<string, string>
   readonly functions: ReadonlySet<string>
+  /** The session's variables, with those that the files export. Absent if no files were read. */
+  readonly env?: Variables
 }
 
 export const NO_DEFINITIONS: UserDefinitions = { aliases: new Map(), functions: new Set() }

@@ -1,6 +1,6 @@
 /** The check that every call passes: rules first, then the mode, then a person. */
 
-import { Array, Effect, Layer } from "effect"
+import { Effect, Layer } from "effect"
 import { SessionEvents } from "../../core/agent/events.ts"
 import { Role } from "../../core/agent/role.ts"
 import { Middleware } from "../../core/chain/middleware.ts"
@@ -11,9 +11,9 @@ import { Toolbox } from "../../core/tool/toolbox.ts"
 import { ABSENT } from "../../layers/claude/absent.ts"
 import * as Slot from "../../layers/host/slot.ts"
 import { Policy } from "../../layers/permissions/policy.ts"
-import { namesTool, RULE_KINDS, type Rule, type RuleKind, type Rules } from "../../layers/permissions/rule.ts"
+import { distinct, namesTool, RULE_KINDS, type Rule, type RuleKind, type Rules } from "../../layers/permissions/rule.ts"
 import { warnOfErrors } from "../../layers/text/findings.ts"
-import { type ApprovalServices, approve } from "./approval.ts"
+import { makeApproval } from "./approval.ts"
 import type { CommandServices } from "./commands.ts"
 import { planMode } from "./plan-mode.ts"
 import { PlansDirectory } from "./plans.ts"
@@ -28,10 +28,6 @@ const namesNoTool = ({ tool }: Rule, tools: ReadonlyArray<Tool>) =>
 /** A deny or ask rule on a tool that does not exist was meant for one that does. */
 const isMistyped = (rule: Rule, kind: RuleKind, tools: ReadonlyArray<Tool>) =>
   kind !== "allow" && namesNoTool(rule, tools) && !OFTEN_ABSENT.test(rule.tool) && !ABSENT.tools.includes(rule.tool)
-
-/** A rule that holds in several readings is listed once. */
-const distinct = (rules: ReadonlyArray<Rule>) =>
-  Array.dedupeAdjacentWith(rules, (a, b) => a.text === b.text && a.from === b.from)
 
 const findingsOf = (rules: Rules, tools: ReadonlyArray<Tool>) =>
   RULE_KINDS.flatMap((kind) =>
@@ -54,7 +50,6 @@ const session = Layer.effectDiscard(Effect.flatMap(Policy, ({ problems }) => war
 const layer = Layer.effect(
   Middleware,
   Effect.gen(function* () {
-    const services = yield* Effect.context<ApprovalServices>()
     const policy = yield* Policy
     const isMain = (yield* Role).depth === 0
     const { rules } = yield* policy.situation
@@ -98,12 +93,12 @@ const layer = Layer.effect(
       ...planHooks,
       hidesTool: ({ name }) => rules.deny.some((rule) => rule.specifier === undefined && namesTool(rule, name, "deny")),
       beforeAgent: Effect.as(warnOfMistypedTools, []),
-      approveTool: (call) => Effect.provide(approve(call), services),
+      approveTool: yield* makeApproval,
       serve: (call) =>
         Effect.gen(function* () {
           if (call._tag !== "ChangePermissions") return []
           const { applyChanges } = yield* Effect.promise(() => import("../../layers/permissions/changes.ts"))
-          yield* Effect.provide(applyChanges(call.changes), services)
+          yield* Effect.provide(applyChanges(call.changes), commandServices)
           return [{ _tag: "Done" }]
         }),
       commands: Effect.succeed(commands),

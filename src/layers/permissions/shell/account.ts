@@ -4,6 +4,7 @@ import { type GitCall, parseGit } from "./git.ts"
 import { type Grammar, HERE, optionsIn, type Parsed, parseArguments, type Role, type Use, writes } from "./grammar.ts"
 import { mentionsIn, mentionsInCode } from "./mentions.ts"
 import { HARMLESS_TEXT, INERT, READERS } from "./readers.ts"
+import type { Search } from "./ripgrep-files.ts"
 import { plain, programOf, valuesOf, type Word, type Words } from "./word.ts"
 import { executedByFind, wrappedBy } from "./wrappers.ts"
 import { EDITS, PLACES_FILES, TARGET_FOLDER, WRITERS } from "./writers.ts"
@@ -29,6 +30,8 @@ export interface Account {
   readonly placing?: Placing | undefined
   readonly find?: Find
   readonly git?: GitCall
+  /** For an `rg` whose every option is known. */
+  readonly search?: Search | undefined
 }
 
 const lookUp = <A>(table: Readonly<Record<string, A>>, name: string) =>
@@ -50,6 +53,16 @@ const filesInSed = ({ value }: Word): ReadonlyArray<Use> =>
     word: plain(file),
   }))
 
+const searchOf = (args: Words, { operands, doubt, has }: Parsed, uses: ReadonlyArray<Use>): Search | undefined => {
+  const isOperand = new Set(operands)
+  const endsOptions = (word: Word) => word.value === "--" && !uses.some((use) => use.word === word)
+  const options = args.filter((word) => !isOperand.has(word) && !endsOptions(word))
+  const isSettled = options.every(({ kind }) => kind === "plain")
+  const places = uses.filter(({ role }) => role === "readBelow").map(({ word }) => word)
+  // An ignore file can also take files in, and may be one that exists only while the command runs.
+  return isSettled && !doubt && !has("--ignore-file") ? { options, places } : undefined
+}
+
 const ofReader = (program: string, grammar: Grammar, args: Words, isPiped: boolean): Account => {
   const parsed = parseArguments(grammar, args)
   const isHarmless = lookUp(HARMLESS_TEXT, program)
@@ -60,7 +73,8 @@ const ofReader = (program: string, grammar: Grammar, args: Words, isPiped: boole
   const readsInput = program === "rg" && isPiped && parsed.role !== "list"
   const inScript = program === "sed" ? code.flatMap(filesInSed) : []
   const uses = [...parsed.uses.filter(({ word }) => !(readsInput && word === HERE)), ...inScript]
-  return { does: "reads", uses, doubt: parsed.doubt ?? unsure ?? indirect }
+  const search = program === "rg" ? searchOf(args, parsed, uses) : undefined
+  return { does: "reads", uses, doubt: parsed.doubt ?? unsure ?? indirect, search }
 }
 
 const broughtBy = (program: string, { has, role }: Parsed): Placing["brings"] => {

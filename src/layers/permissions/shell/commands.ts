@@ -11,6 +11,7 @@ import { type GitSurroundings, programStartedBy } from "./git-programs.ts"
 import { foundBy, type LooseNames } from "./loose-names.ts"
 import { mentionsIn, mentionsInInput } from "./mentions.ts"
 import type { Findings, Reach } from "./reach.ts"
+import type { Search } from "./ripgrep-files.ts"
 import type { CommandStep, Folder } from "./step.ts"
 import { names, programOf, type Word, type Words } from "./word.ts"
 import { commandsIn, coreOf, wrappedBy } from "./wrappers.ts"
@@ -26,6 +27,8 @@ export interface Tracing extends GitSurroundings {
   readonly showsFiles: (call: GitCall, folder: string) => void
   /** Takes the files that git would discard or remove, or whose names it would print. It is asked at the end too. */
   readonly listsFiles: (fate: Fate, listing: Listing, folder: string) => void
+  /** Takes an `rg` that may come upon a guarded file. Which files it opens is settled at the end as well. */
+  readonly searchesFiles: (search: Search, folder: string) => void
 }
 
 const PASSES_NAMES_ON = names("echo printf ls set realpath readlink dirname basename")
@@ -82,12 +85,21 @@ const becomesOption = (word: Word, folder: Folder, { tree }: Tracing) => {
   return matches?.some((match) => match !== word.value && match.startsWith("-")) ?? true
 }
 
+const isGuarded = ({ places }: Search, folder: string, { files, reach, tree }: Tracing) => {
+  const paths = places.map((word) => reach.pathsOf(word, folder))
+  const reals = paths.every((each) => each !== undefined) ? paths.flat().flatMap(tree.targetsOf) : []
+  return reals.some((real) => tree.isFolder(real) && files.guardsBelow(real, "Read"))
+}
+
 const traceOne = (words: Words, account: Account, start: Folder, tracing: Tracing, findings: Findings) => {
   const { files, reach, looseNames, tree } = tracing
-  const { git, find, placing } = account
+  const { git, find, placing, search } = account
   const folder =
     git?.folders.reduce((from: Folder, word) => within(from, word, tracing), start) ?? (git ? undefined : start)
-  for (const use of account.uses) reach.use(use, folder, findings)
+  const isPutOff = search !== undefined && folder !== undefined && isGuarded(search, folder, tracing)
+  if (isPutOff) tracing.searchesFiles(search, folder)
+  for (const { role, word } of account.uses)
+    reach.use({ role: isPutOff && role === "readBelow" ? "read" : role, word }, folder, findings)
   if (placing) reach.place(placing, folder, findings)
   if (git) traceGit(git, folder, tracing, findings)
   if (account.does === "anything" && folder !== undefined) findings.object(files.whenRunIn(folder))

@@ -46,6 +46,9 @@ export const makeGitQuestions = (files: FileRules, git: RunGit): GitQuestions =>
       if (fate === "discarded") certain.set(key, objection)
       else ifRead.set(key, Effect.map(objection, softened))
     },
-    objections: (readsPrinted) => Effect.all([...certain.values(), ...(readsPrinted ? ifRead.values() : [])]),
+    objections: (readsPrinted) => {
+      const answers = [...certain.values(), ...(readsPrinted ? ifRead.values() : [])]
+      return answers.length > 0 ? Effect.all(answers) : Effect.succeed([])
+    },
   }
 }

@@ -70,8 +70,13 @@ export const optionsIn = (list = ""): ReadonlyArray<string> =>
     .split(/\s+/)
     .flatMap((item) => (item.startsWith("--") ? item : Array.from(item.slice(1), (short) => `-${short}`)))
 
-const kindsOf = (grammar: Grammar) => {
+const knownKinds = new WeakMap<Grammar, ReadonlyMap<string, Kind>>()
+
+const kindsOf = (grammar: Grammar): ReadonlyMap<string, Kind> => {
+  const known = knownKinds.get(grammar)
+  if (known) return known
   const kinds = new Map<string, Kind>()
+  knownKinds.set(grammar, kinds)
   const add = (list: string | undefined, kind: Kind) => {
     for (const option of list ? optionsIn(list) : []) kinds.set(option, kind)
   }

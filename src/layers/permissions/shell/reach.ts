@@ -24,6 +24,8 @@ export interface Reach {
   readonly pathsOf: (word: Word, folder: Folder) => ReadonlyArray<string> | undefined
   readonly use: (use: Use, folder: Folder, findings: Findings) => void
   readonly path: (role: Role, path: string, findings: Findings) => void
+  /** For the real paths that a recursive search opens. */
+  readonly readEach: (paths: ReadonlyArray<string>, findings: Findings) => void
   readonly place: (placing: Placing, folder: Folder, findings: Findings) => void
 }
 
@@ -31,6 +33,8 @@ export const NO_FILE = /^\/dev\/(?:null|stdout|stderr|stdin|fd\/\d+)$/
 
 /** What lies in an installed package configures nothing here, and there is a great deal of it. */
 const PACKAGES = /\/node_modules(?:\/|$)/
+
+const USE_GREP = " The Grep tool skips such files."
 
 export const makeReach = (situation: Situation, files: FileRules, tree: Tree): Reach => {
   const isPackages = (folder: string) =>
@@ -43,6 +47,14 @@ export const makeReach = (situation: Situation, files: FileRules, tree: Tree): R
   const explained = (verdict: Objection | undefined, action: string, advice = "") =>
     verdict && { ...verdict, reason: `It would ${action}. ${verdict.reason}${advice}` }
 
+  const readEach: Reach["readEach"] = (paths, findings) => {
+    for (const path of paths) {
+      const objection = files.objectionInside(path, false)
+      findings.object(explained(objection, `read ${path}`, USE_GREP))
+      if (objection?.kind === "deny") return
+    }
+  }
+
   const readBelow = (top: string, followsLinks: boolean, findings: Findings) => {
     const folders = new Set([top])
     for (const folder of folders) {
@@ -53,7 +65,7 @@ export const makeReach = (situation: Situation, files: FileRules, tree: Tree): R
         const isFollowed = kind === "link" && followsLinks
         for (const real of isFollowed ? tree.targetsOf(path) : [path]) {
           const objection = isFollowed ? files.objection({ path, real }, false) : files.objectionInside(path, false)
-          findings.object(explained(objection, `read ${path}`, " The Grep tool skips such files."))
+          findings.object(explained(objection, `read ${path}`, USE_GREP))
           if (objection?.kind === "deny") return
           if (isFollowed) findings.require(() => files.permit({ path, real }, false))
           if (isFollowed && tree.isFolder(real) && !isWithin(top, real) && folders.size < 100) folders.add(real)
@@ -180,5 +192,5 @@ export const makeReach = (situation: Situation, files: FileRules, tree: Tree): R
     }
   }
 
-  return { pathsOf, use, path: reachPath, place }
+  return { pathsOf, use, path: reachPath, readEach, place }
 }

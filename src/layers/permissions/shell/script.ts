@@ -27,6 +27,7 @@ import { makeGitQuestions } from "./git-questions.ts"
 import { type Role, writes } from "./grammar.ts"
 import { makeLooseNames } from "./loose-names.ts"
 import { type Findings, makeReach, NO_FILE } from "./reach.ts"
+import { filesSearchedBy, type RunRipgrep, type Search } from "./ripgrep-files.ts"
 import { isEnvironmentFile, secretShownBy } from "./secrets.ts"
 import type { CommandStep, Folder, RedirectStep, Step } from "./step.ts"
 import { stepsOf } from "./steps.ts"
@@ -46,11 +47,14 @@ export interface Script {
   readonly definitions: UserDefinitions
   readonly variables: Variables
   readonly git: RunGit
+  readonly ripgrep: RunRipgrep
 }
 
 type CommandRule = Rule & { readonly specifier: string }
 
 const isCommandRule = (rule: Rule): rule is CommandRule => rule.tool === "Bash" && rule.specifier !== undefined
+
+const isReading = ({ does, uses }: Account) => does === "reads" && !uses.some(({ role }) => writes(role))
 
 const gitAliasesIn =
   (folder: Folder, home: string, variables: Variables): GitAliases =>
@@ -94,6 +98,9 @@ export const judgeScript = (situation: Situation, files: FileRules, script: Scri
   const lostRoles = new Set<Role>()
   let mayHaveChanged = false
   let mayHaveStaged = false
+  const searches = new Map<string, { readonly search: Search; readonly folder: string }>()
+  /** Whether nothing in it could change what a search passes over, as a new ignore file or a variable would. */
+  let onlyLooks = true
 
   const tree = makeTree()
   const reach = makeReach(situation, files, tree)
@@ -109,6 +116,7 @@ export const judgeScript = (situation: Situation, files: FileRules, script: Scri
     looseNames,
     showsFiles: (call, folder) => questions.addShown(call, folder, mayHaveStaged),
     listsFiles: questions.addListed,
+    searchesFiles: (search, folder) => searches.set(JSON.stringify([search, folder]), { search, folder }),
     functions: definitions.functions,
   }
 
@@ -130,9 +138,9 @@ export const judgeScript = (situation: Situation, files: FileRules, script: Scri
       .some((spelling) => spelling !== "" && hasRule(spelling, needsExactRule(coreOf(words))))
 
   /** Why the command may not run on its own merits. Absent if it may. */
-  const obstacleTo = ({ does, doubt, uses }: Account, permits: ReadonlyArray<() => Verdict>) => {
-    const isReading = does === "reads" && !uses.some(({ role }) => writes(role))
-    if (!isReading && !(does === "edits" && mode === "acceptEdits")) return ""
+  const obstacleTo = (account: Account, permits: ReadonlyArray<() => Verdict>) => {
+    const { does, doubt } = account
+    if (!isReading(account) && !(does === "edits" && mode === "acceptEdits")) return ""
     if (doubt) return `Peri cannot account for ${shorten(doubt.text, 40)}. `
     for (const permit of permits) {
       const verdict = permit()
@@ -171,12 +179,14 @@ export const judgeScript = (situation: Situation, files: FileRules, script: Scri
     const permits: Array<() => Verdict> = []
     const account = traceCommand(step, tracing, findingsInto(permits))
     object(permitFor(step, account, permits))
+    onlyLooks &&= isReading(account) && !account.doubt && step.sets.every(([name]) => isHarmlessToSet(name))
     mayHaveChanged ||= account.does !== "reads"
     mayHaveStaged ||= account.git?.onlyReads === false
   }
 
   const judgeRedirect = ({ target, folder, writes }: RedirectStep) => {
     if (target.kind === "plain" && NO_FILE.test(target.value)) return
+    onlyLooks &&= !writes
     if (mode === "plan" && writes) return object({ kind: "deny", reason: "Plan mode allows no writing." })
     if (isEnvironmentFile(target.value) && !isRuledWhole)
       object(ask("It reads the environment, which may hold secrets."))
@@ -196,6 +206,7 @@ export const judgeScript = (situation: Situation, files: FileRules, script: Scri
     if (step.type === "command") return judgeCommand(step)
     if (step.type === "redirect") return judgeRedirect(step)
     if (step.type === "text") return looseNames.addWords(step.words, step.folder)
+    onlyLooks = false
     const reason = `The command cannot be checked, because ${step.why}.`
     if (guards.length > 0) object(insist(reason))
     else if (!isWaived) object(ask(reason))
@@ -214,9 +225,18 @@ export const judgeScript = (situation: Situation, files: FileRules, script: Scri
   const readsListed = files.hasReadRules && roles.some((role) => !writes(role))
   for (const path of readsListed ? looseNames.listed() : []) reach.path("read", path, guessing)
 
-  if (tree.hasGivenUp()) object(insist("It makes a loop of links, or more files than can be checked."))
+  const judgeSearch = ({ search, folder }: { readonly search: Search; readonly folder: string }) =>
+    Effect.gen(function* () {
+      const searched = onlyLooks ? yield* filesSearchedBy(search, folder, tree, script.ripgrep) : undefined
+      if (searched) return reach.readEach(searched, findingsInto([]))
+      for (const word of search.places) reach.use({ role: "readBelow", word }, folder, findingsInto([]))
+    })
 
-  const sofar = strictest(verdicts)
-  if (sofar.kind === "deny") return Effect.succeed(sofar)
-  return Effect.map(questions.objections(readsListed), (more) => strictest([sofar, ...more]))
+  return Effect.gen(function* () {
+    const isDenied = () => strictest(verdicts).kind === "deny"
+    for (const search of searches.values()) if (!isDenied()) yield* judgeSearch(search)
+    if (tree.hasGivenUp()) object(insist("It makes a loop of links, or more files than can be checked."))
+    if (!isDenied()) verdicts.push(...(yield* questions.objections(readsListed)))
+    return strictest(verdicts)
+  })
 }

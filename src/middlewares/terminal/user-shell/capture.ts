@@ -40,5 +40,5 @@ export const capture = (
         'shell, so commands lack some of their set-up. "shellStartupFiles": false passes them over.'
     if (Option.isNone(report)) return { env: request.env, definitions: undefined, problem }
     const env = withExports(report.value.exports, request.env, inherited)
-    return { env, definitions: yield* writeDefinitions(report.value, request), problem }
+    return { env, definitions: { ...(yield* writeDefinitions(report.value, request)), env }, problem }
   })
