@@ -68,7 +68,8 @@ const load = (chunk: string): unknown => {
       }),
   )
   if (!cachedData || script.cachedDataRejected) uncached.set(chunk, { script, sum })
-  const module = { exports: {} }
+  // Without a prototype it is a plain table, which V8 fills with a thousand exports far sooner.
+  const module = { exports: Object.create(null) }
   loaded.set(chunk, module)
   script.runInThisContext()(module.exports, requireFromChunk, module, filename, dirname(filename))
   return module.exports

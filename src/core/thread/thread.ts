@@ -7,6 +7,7 @@ import { type Entry, messageEntry, type ThreadHeader } from "../conversation/ent
 import type { Message } from "../conversation/message.ts"
 import * as Transcript from "../conversation/transcript.ts"
 import { wellFormed } from "../conversation/unicode.ts"
+import { type LazySchema, onDemand } from "../lazy-schema.ts"
 import { type StoredThread, type StoreError, ThreadStore } from "./thread-store.ts"
 
 export type ThreadSource = Data.TaggedEnum<{
@@ -110,10 +111,13 @@ export interface ThreadState<A> {
 }
 
 /** A JSON value that a middleware keeps with the thread, so that it survives resume and compaction. */
-export const state = <A>(key: string, schema: Schema.Schema<A>): Effect.Effect<ThreadState<A>, never, Thread> =>
-  Effect.map(Thread, (thread) => ({
-    get: Effect.map(thread.transcript, ({ state }) =>
-      state.has(key) ? Option.getOrUndefined(Schema.decodeUnknownOption(schema)(state.get(key))) : undefined,
-    ),
-    set: (value) => thread.append([{ type: "state", key, value }]),
-  }))
+export const state = <A>(key: string, lazy: LazySchema<A>): Effect.Effect<ThreadState<A>, never, Thread> =>
+  Effect.map(Thread, (thread) => {
+    const schema = onDemand(lazy)
+    return {
+      get: Effect.map(thread.transcript, ({ state }) =>
+        state.has(key) ? Option.getOrUndefined(Schema.decodeUnknownOption(schema())(state.get(key))) : undefined,
+      ),
+      set: (value) => thread.append([{ type: "state", key, value }]),
+    }
+  })

@@ -5,6 +5,7 @@ import * as Schema from "effect/Schema"
 import type { ToolSpec } from "../conversation/entry.ts"
 import { text } from "../conversation/message.ts"
 import { shorten } from "../conversation/unicode.ts"
+import { type LazySchema, onDemand } from "../lazy-schema.ts"
 import type { Failure } from "../protocol/sessions.ts"
 import type { Access, Caller, Display, FileChange, ToolInput, ToolResult } from "../protocol/views.ts"
 import { withoutNulls, withStringsParsed } from "./loose-input.ts"
@@ -73,7 +74,7 @@ export interface Tool extends Traits {
 interface Declaration<A, I> extends Traits {
   readonly name: string
   readonly description: string
-  readonly input: Schema.Schema<A, I>
+  readonly input: LazySchema<A, I>
   /** A JSON Schema to show in place of the one derived from `input`. */
   readonly parameters?: ToolSpec["parameters"]
   readonly aliases?: ReadonlyArray<string>
@@ -133,14 +134,15 @@ const notingDropped = (invocation: Invocation, input: ToolInput, decoded: unknow
 }
 
 const declare = <A, I>(declaration: Declaration<A, I>, invoke: (input: A) => Invocation): Tool => {
-  const decode = (input: ToolInput) => Schema.decodeUnknownEither(declaration.input, { errors: "all" })(input)
+  const schema = onDemand(declaration.input)
+  const decode = (input: ToolInput) => Schema.decodeUnknownEither(schema(), { errors: "all" })(input)
   const bindExactly = (input: ToolInput) =>
     Either.map(decode(input), (decoded) => notingDropped({ ...invoke(decoded), input }, input, decoded))
   const bind = (sent: ToolInput) => {
     // With a JSON Schema of its own, a tool may decode anything and leave the checking to a server.
     const input = declaration.parameters ? withStringsParsed(sent, declaration.parameters) : sent
     return bindExactly(input).pipe(
-      Either.orElse(() => bindExactly(withoutNulls(withStringsParsed(input, parametersOf(declaration.input))))),
+      Either.orElse(() => bindExactly(withoutNulls(withStringsParsed(input, parametersOf(schema()))))),
       Either.mapLeft((error) => invalidInput(declaration.name, error)),
     )
   }
@@ -154,7 +156,7 @@ const declare = <A, I>(declaration: Declaration<A, I>, invoke: (input: A) => Inv
     staysForUser: declaration.staysForUser,
     reachesDeferred: declaration.reachesDeferred,
     description: declaration.description.trim(),
-    parameters: () => declaration.parameters ?? parametersOf(declaration.input),
+    parameters: () => declaration.parameters ?? parametersOf(schema()),
     bind,
   }
 }

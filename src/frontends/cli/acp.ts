@@ -6,7 +6,8 @@ import { Effect } from "effect"
 import { serve } from "../acp/server.ts"
 import { Exit, usageError } from "../stdio.ts"
 import { hostLayer } from "./backend.ts"
-import { optionsOf, sessionFlags } from "./flags.ts"
+import { optionsOf } from "./flag-options.ts"
+import { sessionFlags } from "./flags.ts"
 import { LaunchFolder } from "./launch.ts"
 import { hostOptions, sessionOptions } from "./session-flags.ts"
 import { subcommand } from "./subcommand.ts"
@@ -22,7 +23,7 @@ const setUpProvider = (cwd: string) =>
     if (!(yield* runSetUp(cwd))) return yield* new Exit({ code: 1, message: "No provider was saved." })
   })
 
-export const command = Command.make("acp", { setup, flags: optionsOf(sessionFlags) }, ({ setup, flags }) =>
+const command = Command.make("acp", { setup, flags: optionsOf(sessionFlags) }, ({ setup, flags }) =>
   Effect.gen(function* () {
     const cwd = yield* LaunchFolder
     const host = hostLayer(yield* hostOptions(flags, cwd))

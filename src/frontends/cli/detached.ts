@@ -12,10 +12,8 @@ import { headline, NO_SESSIONS, readRows, waitsForAnswer, whereAndCost } from ".
 import { printJson, printLine, report, usageError } from "../stdio.ts"
 import { hostLayer } from "./backend.ts"
 import { store, withStore } from "./store-flag.ts"
-import { described, type Run, subcommand } from "./subcommand.ts"
+import { described, sessionId as id, type Run, subcommand, toggle } from "./subcommand.ts"
 
-const id = Args.text({ name: "id" }).pipe(Args.withDescription("A session's id, or as much of its start as is unique"))
-const toggle = (name: string, description: string) => Options.withDescription(Options.boolean(name), description)
 const inline = toggle("inline", "Keep the terminal's own scrollback, in place of the full screen")
 
 const hasTerminal = () => process.stdin.isTTY && process.stdout.isTTY

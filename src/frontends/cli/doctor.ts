@@ -6,13 +6,14 @@ import { Array, Effect } from "effect"
 import { VERSION } from "../../layers/system/environment.ts"
 import { Exit, printJson, printLine } from "../stdio.ts"
 import { COMPARISON } from "./claude-code.ts"
-import { optionsOf, sessionFlags } from "./flags.ts"
+import { optionsOf } from "./flag-options.ts"
+import { sessionFlags } from "./flags.ts"
 import { findingLines, inspect } from "./inspect.ts"
 import { LaunchFolder } from "./launch.ts"
 import { sessionOptions } from "./session-flags.ts"
 import { json, subcommand } from "./subcommand.ts"
 
-export const command = Command.make(
+const command = Command.make(
   "doctor",
   {
     json,

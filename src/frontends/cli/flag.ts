@@ -1,6 +1,5 @@
-/** The kinds of flag. One declaration gives `@effect/cli` its option, and with it the help and the completions. */
-import * as Options from "@effect/cli/Options"
-import { Array, Option, Record } from "effect"
+/** The kinds of flag. One declaration serves for reading a flag, for the help and for the completions. */
+import { Array, Either, Option, Record } from "effect"
 import * as Schema from "effect/Schema"
 
 export interface Flag<A> {
@@ -15,29 +14,17 @@ export interface Flag<A> {
   readonly choices?: ReadonlyArray<string>
   /** Its value when it is not given. */
   readonly absent: A
-  /** Built on demand, since a start needs only those of the flags that were given. */
-  readonly options: () => Options.Options<A>
+  /** Its value, from the texts that were given for it. It fails with what is wrong, as a sentence. */
+  readonly read: (texts: ReadonlyArray<string>) => Either.Either<A, string>
 }
 
 /** `spelling` is the flag as help shows it, such as `-r, --resume [id]`. */
-const declare = <A>(
-  spelling: string,
-  description: string,
-  absent: NoInfer<A>,
-  make: (name: string) => Options.Options<A>,
-): Flag<A> => {
+const named = (spelling: string, description: string) => {
   const [spellings = "", placeholder = ""] = spelling.split(/ (?=[<[])/)
   const names = spellings.split(", ").map((name) => name.replace(/^-+/, ""))
   const name = names.find((name) => name.length > 1) ?? ""
-  const aliases = names.filter((alias) => alias !== name)
-  const options = () => {
-    const named = aliases.reduce((options, alias) => Options.withAlias(options, alias), make(name))
-    return named.pipe(Options.withPseudoName(placeholder.replace("...", "")), Options.withDescription(description))
-  }
-  return { name, aliases, description, placeholder, absent, options }
+  return { name, aliases: names.filter((alias) => alias !== name), description, placeholder }
 }
-
-const optional = <A>(options: Options.Options<A>) => Options.map(Options.optional(options), Option.getOrUndefined)
 
 /** A flag whose text must be `expected`, which is so when `parse` gives a value. */
 const parsed = <A>(
@@ -45,16 +32,20 @@ const parsed = <A>(
   description: string,
   expected: string,
   parse: (text: string) => Option.Option<A>,
-) =>
-  declare(spelling, description, undefined, (name) =>
-    optional(Options.filterMap(Options.text(name), parse, `--${name} must be ${expected}.`)),
-  )
+): Flag<A | undefined> => {
+  const names = named(spelling, description)
+  const problem = () => `--${names.name} must be ${expected}.`
+  return { absent: undefined, read: ([given = ""]) => Either.fromOption(parse(given), problem), ...names }
+}
 
-export const toggle = (spelling: string, description: string): Flag<boolean> =>
-  declare(spelling, description, false, (name) => Options.boolean(name))
+export const toggle = (spelling: string, description: string): Flag<boolean> => ({
+  absent: false,
+  read: () => Either.right(true),
+  ...named(spelling, description),
+})
 
 export const text = (spelling: string, description: string): Flag<string | undefined> =>
-  declare(spelling, description, undefined, (name) => optional(Options.text(name)))
+  parsed(spelling, description, "text", Option.some)
 
 export const choice = <const C extends string>(
   spelling: string,
@@ -63,37 +54,35 @@ export const choice = <const C extends string>(
 ): Flag<C | undefined> => {
   const listed = choices.join(", ")
   const find = (given: string) => Array.findFirst(choices, (one) => one === given)
-  return { ...parsed(spelling, `${description}: ${listed}`, `one of: ${listed}`, find), choices }
+  return { choices, ...parsed(spelling, `${description}: ${listed}`, `one of: ${listed}`, find) }
 }
 
+/** The Schema is made only if the flag is given. */
 export const checked = <A>(
   spelling: string,
   description: string,
   expected: string,
-  schema: Schema.Schema<A, string>,
-): Flag<A | undefined> => parsed(spelling, description, expected, (given) => Schema.decodeOption(schema)(given))
+  schema: () => Schema.Schema<A, string>,
+): Flag<A | undefined> => parsed(spelling, description, expected, (given) => Schema.decodeOption(schema())(given))
 
 export const many = (
   spelling: string,
   description: string,
   continuesWith: (word: string) => boolean,
-): Flag<ReadonlyArray<string>> => ({
-  ...declare(spelling, description, [], (name) => Options.repeated(Options.text(name))),
-  continuesWith,
-})
+): Flag<ReadonlyArray<string>> => ({ absent: [], read: Either.right, continuesWith, ...named(spelling, description) })
 
 export type Table = Readonly<Record<string, Flag<unknown>>>
+
 export type Values<Flags> = { readonly [K in keyof Flags]: Flags[K] extends Flag<infer A> ? A : never }
 
-/** A table of flags as one `Options`. With `only`, the others are not built, and have their absent values. */
-export function optionsOf<Flags extends Table>(
-  flags: Flags,
-  only?: ReadonlyArray<Flag<unknown>>,
-): Options.Options<Values<Flags>>
-export function optionsOf(flags: Table, only?: ReadonlyArray<Flag<unknown>>): Options.Options<unknown> {
-  const absent = Record.map(flags, (flag) => flag.absent)
-  const wanted = Record.filter(flags, (flag) => only?.includes(flag) ?? true)
-  if (Record.isEmptyRecord(wanted)) return Options.map(Options.none, () => absent)
-  const all = Options.all(Record.map(wanted, (flag) => flag.options()))
-  return Options.map(all, (values) => ({ ...absent, ...values }))
+/** The texts of each flag that was given. */
+export type Given = ReadonlyMap<Flag<unknown>, ReadonlyArray<string>>
+
+export function readAll<Flags extends Table>(flags: Flags, given: Given): Either.Either<Values<Flags>, string>
+export function readAll(flags: Table, given: Given): Either.Either<unknown, string> {
+  const valueOf = (flag: Flag<unknown>) => {
+    const texts = given.get(flag)
+    return texts ? flag.read(texts) : Either.right(flag.absent)
+  }
+  return Either.all(Record.map(flags, valueOf))
 }

@@ -6,17 +6,16 @@ import { stat } from "../../layers/system/disk.ts"
 import { checked, choice, type Flag, many, text, toggle, type Values } from "./flag.ts"
 import { programFlags } from "./program-flags.ts"
 
-export { optionsOf } from "./flag.ts"
-
 const looksLikeRules = (word: string) => /^(?:(?:[A-Z]\w*|mcp__[\w*-]*)(?:\(.*\))?(?:[, ]+|$))+$/s.test(word)
 const isFolder = (word: string) => stat(word)?.isDirectory() === true
 
 /** With none, it is empty. */
-const SettingSources = Schema.transform(Schema.String, Schema.Array(Schema.Literal("user", "project", "local")), {
-  strict: false,
-  decode: (list) => list.split(/[\s,]+/).filter(Boolean),
-  encode: (scopes) => scopes.join(","),
-})
+const SettingSources = () =>
+  Schema.transform(Schema.String, Schema.Array(Schema.Literal("user", "project", "local")), {
+    strict: false,
+    decode: (list) => list.split(/[\s,]+/).filter(Boolean),
+    encode: (scopes) => scopes.join(","),
+  })
 
 /** Each becomes the session's option of the same name as it is, and so needs no line anywhere else. */
 export const optionFlags = {
@@ -28,28 +27,19 @@ export const optionFlags = {
     "--max-thinking-tokens <n>",
     "The thinking budget of a Claude model that takes one",
     "a whole number",
-    Schema.NumberFromString.pipe(Schema.int(), Schema.nonNegative()),
+    () => Schema.NumberFromString.pipe(Schema.int(), Schema.nonNegative()),
   ),
   thinkingDisplay: choice("--thinking-display <how>", "What a Claude model sends of its thoughts", [
     "summarized",
     "omitted",
   ]),
-  betas: checked(
-    "--betas <names>",
-    "Beta features to ask of Anthropic's API",
-    "names with commas between",
+  betas: checked("--betas <names>", "Beta features to ask of Anthropic's API", "names with commas between", () =>
     Schema.String.pipe(Schema.pattern(/^[\w.,-]+$/)),
   ),
-  maxTurns: checked(
-    "--max-turns <n>",
-    "Stop a turn after this many model replies",
-    "a whole number above 0",
+  maxTurns: checked("--max-turns <n>", "Stop a turn after this many model replies", "a whole number above 0", () =>
     Schema.NumberFromString.pipe(Schema.int(), Schema.positive()),
   ),
-  maxBudgetUsd: checked(
-    "--max-budget-usd <amount>",
-    "Stop once this many dollars are spent",
-    "a number above 0",
+  maxBudgetUsd: checked("--max-budget-usd <amount>", "Stop once this many dollars are spent", "a number above 0", () =>
     Schema.NumberFromString.pipe(Schema.positive()),
   ),
   trust: toggle("--trust", "Trust this folder's own configuration, for this run"),
@@ -105,7 +95,7 @@ export const rootFlags = {
   continue: toggle("-c, --continue", "Go on with the latest thread in this folder"),
   resume: text("-r, --resume [id]", "Go on with a thread"),
   forkSession: toggle("--fork-session", "With -c or -r, go on in a copy of the thread"),
-  sessionId: checked("--session-id <uuid>", "The id for a new thread", "a UUID", Schema.UUID),
+  sessionId: checked("--session-id <uuid>", "The id for a new thread", "a UUID", () => Schema.UUID),
   name: text("-n, --name <name>", "What to call the thread"),
   init: toggle("--init", "Run the Setup hooks first, with the trigger init"),
   maintenance: toggle("--maintenance", "Run the Setup hooks first, with the trigger maintenance"),

@@ -1,5 +1,4 @@
 /** The commands for a fleet of runners. Each loads what it needs when it runs. */
-import * as Args from "@effect/cli/Args"
 import * as Command from "@effect/cli/Command"
 import * as Options from "@effect/cli/Options"
 import { Duration, Effect, Option } from "effect"
@@ -22,13 +21,11 @@ import { printJson, printLine, report, usageError } from "../stdio.ts"
 import { hostLayer } from "./backend.ts"
 import { LaunchFolder } from "./launch.ts"
 import { store, withStore } from "./store-flag.ts"
-import { described, subcommand } from "./subcommand.ts"
+import { described, sessionId as id, subcommand, toggle } from "./subcommand.ts"
 
 const MAX_DRAIN_SECONDS = 24 * 60 * 60
 
-const id = Args.text({ name: "id" }).pipe(Args.withDescription("A session's id, or as much of its start as is unique"))
 const text = (name: string, description: string) => Options.withDescription(Options.text(name), description)
-const toggle = (name: string, description: string) => Options.withDescription(Options.boolean(name), description)
 
 const databaseUrl = Effect.flatMap(fleetUrl, (url) =>
   url === undefined ? usageError(NEEDS_POSTGRES) : Effect.succeed(url),

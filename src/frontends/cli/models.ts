@@ -8,7 +8,8 @@ import { notesOf } from "../model-notes.ts"
 import { plainText } from "../plain-text.ts"
 import { Exit, printJson, printLine } from "../stdio.ts"
 import { hostLayer } from "./backend.ts"
-import { optionsOf, sessionFlags } from "./flags.ts"
+import { optionsOf } from "./flag-options.ts"
+import { sessionFlags } from "./flags.ts"
 import { LaunchFolder } from "./launch.ts"
 import { sessionOptions } from "./session-flags.ts"
 import { json, subcommand } from "./subcommand.ts"
@@ -26,7 +27,7 @@ const section = ({ provider, isListed, problem, models }: ProviderModels) => {
   return [heading, ...(rows.length > 0 ? rows : ["  No models."])].join("\n")
 }
 
-export const command = Command.make(
+const command = Command.make(
   "models",
   {
     provider: Args.text({ name: "provider" }).pipe(Args.withDescription("List only this one's"), Args.optional),

@@ -7,7 +7,8 @@ import { installedPlugins } from "../../layers/plugins/installed.ts"
 import * as Registry from "../../layers/plugins/registry.ts"
 import * as Processes from "../../layers/system/processes/processes.ts"
 import { printJson, printLine } from "../stdio.ts"
-import { optionsOf, sessionFlags } from "./flags.ts"
+import { optionsOf } from "./flag-options.ts"
+import { sessionFlags } from "./flags.ts"
 import { findingLines, inspect } from "./inspect.ts"
 import { LaunchFolder } from "./launch.ts"
 import { sessionOptions } from "./session-flags.ts"
@@ -75,7 +76,7 @@ const toggle = (verb: "enable" | "disable") =>
     ),
   )
 
-export const command = Command.make("plugin").pipe(
+const command = Command.make("plugin").pipe(
   Command.withSubcommands([
     described(
       "Install a plugin, and enable it",

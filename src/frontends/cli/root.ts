@@ -1,9 +1,6 @@
 /** `peri [flags] [prompt]`. */
 
-import * as Args from "@effect/cli/Args"
-import type { CliApp } from "@effect/cli/CliApp"
-import * as Command from "@effect/cli/Command"
-import { Context, Effect, Either, Predicate } from "effect"
+import { Effect, Either, Predicate } from "effect"
 import type { Options } from "../../core/protocol/options.ts"
 import type { Failure } from "../../core/protocol/sessions.ts"
 import { parseJson } from "../../layers/system/disk.ts"
@@ -12,11 +9,11 @@ import { VERSION } from "../../layers/system/environment.ts"
 import { print } from "../print/print.ts"
 import { printLine, usageError } from "../stdio.ts"
 import { hostLayer } from "./backend.ts"
-import { type Flag, optionsOf } from "./flag.ts"
+import { readAll } from "./flag.ts"
 import { type RootFlags, rootFlags } from "./flags.ts"
 import { LaunchFolder } from "./launch.ts"
 import { hostFlags, noteIgnored, programConflict, programOptions } from "./program-flags.ts"
-import { type CommandServices, runCommandLine } from "./run.ts"
+import type { CommandServices } from "./run.ts"
 import { hostOptions, sessionOptions } from "./session-flags.ts"
 import * as Spellings from "./spellings.ts"
 import { subcommands } from "./subcommands.ts"
@@ -140,29 +137,21 @@ const runAgent = (flags: RootFlags, prompt: string) =>
     yield* Effect.provide(runLines(options, printing, hostFlags(flags, options, printing.partialMessages)), host)
   })
 
-/** The library tries every option that it knows against every word, so a run gives it `only` those that were typed. */
-const command = (only?: ReadonlyArray<Flag<unknown>>) =>
-  Command.make("peri", { flags: optionsOf(rootFlags, only), prompt: Args.text() }, ({ flags, prompt }) =>
-    runAgent(withImpliedPrint(flags), prompt),
-  ).pipe(Command.withDescription("Peri, a coding agent."))
-
 const namesSubcommand = ([first = "", second]: ReadonlyArray<string>): boolean => {
   const subcommand = subcommands.get(first)
   if (!subcommand) return false
   return second === undefined || subcommand.verbs?.includes(second) === true
 }
 
-/** The library asks for files and a terminal, but uses them only for kinds of option that this command does not have. */
-const NO_PLATFORM = Context.unsafeMake<CliApp.Environment>(new Map())
-
 export const root = (argv: ReadonlyArray<string>): Effect.Effect<void, Failure, CommandServices> =>
   Effect.gen(function* () {
     const sorted = Spellings.sort(argv, Object.values(rootFlags))
     if (Either.isLeft(sorted)) return yield* usageError(`${sorted.left} See peri --help.`)
     const { values, words } = sorted.right
-    if (values.has(rootFlags.help)) return yield* runCommandLine(command(), ["peri", "--help"])
+    if (values.has(rootFlags.help)) return yield* (yield* Effect.promise(() => import("./root-help.ts"))).printHelp
     if (values.has(rootFlags.version)) return yield* printLine(VERSION)
     if (!values.has(rootFlags.print) && !argv.includes("--") && namesSubcommand(words))
       return yield* usageError(`Flags go after the command: peri ${words.join(" ")} [flags].`)
-    yield* runCommandLine(command([...values.keys()]), ["peri", ...Spellings.toArgv(sorted.right)])
-  }).pipe(Effect.provide(NO_PLATFORM))
+    const flags = yield* Either.mapLeft(readAll(rootFlags, values), usageError)
+    yield* runAgent(withImpliedPrint(flags), words.join(" "))
+  })

@@ -12,7 +12,7 @@ const settingsSchema = (settings: ReadonlyArray<Setting<unknown>>) => {
   const properties = Object.fromEntries(
     settings.flatMap(({ key, aliases, schema, description }) => {
       const shape = {
-        ...JSONSchema.fromAST(schema.ast, { definitions, additionalPropertiesStrategy: "allow" }),
+        ...JSONSchema.fromAST(schema().ast, { definitions, additionalPropertiesStrategy: "allow" }),
         description,
       }
       return [key, ...aliases].map((name) => [name, shape])

@@ -1,19 +1,18 @@
 /**
- * Claude Code's spellings that `@effect/cli` cannot take:
+ * Sorts `peri`'s own command line into flags with their values, and the words of the prompt. It takes Claude Code's
+ * spellings, which `@effect/cli` cannot:
  *
  * - `-p yes`: it would read a prompt such as `yes`, `no` or `1` as the switch's value.
  * - `--allowedTools Bash Edit "the prompt"`: several values after one flag, and then the prompt.
  * - `--resume` with no id: a value that may be left out.
  * - `--model a --model b`: the last one wins.
  * - `-p "- a list"`: a prompt may begin with a dash, and yet a misspelt flag must not become a prompt.
- *
- * So the line is first sorted into flags with their values, and the words of the prompt.
  */
 import { Either } from "effect"
-import type { Flag } from "./flag.ts"
+import type { Flag, Given } from "./flag.ts"
 
 export interface Sorted {
-  readonly values: ReadonlyMap<Flag<unknown>, ReadonlyArray<string>>
+  readonly values: Given
   readonly words: ReadonlyArray<string>
 }
 
@@ -77,14 +76,4 @@ export const sort = (
     }
   }
   return Either.right({ values, words })
-}
-
-/** A value of `--` by itself would end the flags. */
-const flagWith = (name: string, value: string): ReadonlyArray<string> =>
-  value === "--" ? [`--${name}=--`] : [`--${name}`, value]
-
-/** The one form that `@effect/cli` reads without doubt: `--name value` for each value, then `--` and the prompt. */
-export const toArgv = ({ values, words }: Sorted): ReadonlyArray<string> => {
-  const flags = [...values].flatMap(([{ name }, given]) => given.flatMap((value) => flagWith(name, value)))
-  return [...flags, "--", words.join(" ")]
 }

@@ -1,4 +1,5 @@
 /** What the module of a subcommand is made with. */
+import * as Args from "@effect/cli/Args"
 import * as Command from "@effect/cli/Command"
 import * as Options from "@effect/cli/Options"
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
@@ -11,7 +12,14 @@ import { type CommandServices, runCommandLine } from "./run.ts"
 /** `argv` starts with the subcommand's own name. */
 export type Run = (argv: ReadonlyArray<string>) => Effect.Effect<void, Failure, CommandServices>
 
-export const json: Options.Options<boolean> = Options.withDescription(Options.boolean("json"), "Print JSON")
+export const toggle = (name: string, description: string): Options.Options<boolean> =>
+  Options.withDescription(Options.boolean(name), description)
+
+export const json: Options.Options<boolean> = toggle("json", "Print JSON")
+
+export const sessionId: Args.Args<string> = Args.text({ name: "id" }).pipe(
+  Args.withDescription("A session's id, or as much of its start as is unique"),
+)
 
 export const described = <Name extends string, R, E, A>(
   description: string,

@@ -9,7 +9,8 @@ import { toMarkdown } from "../../layers/stores/markdown.ts"
 import * as Stores from "../../layers/stores/stores.ts"
 import { deleteFamily, exportLines, familyOf } from "../../layers/stores/transfer.ts"
 import { printJson, printLine, report } from "../stdio.ts"
-import { optionsOf, type SessionFlags, sessionFlags } from "./flags.ts"
+import { optionsOf } from "./flag-options.ts"
+import { type SessionFlags, sessionFlags } from "./flags.ts"
 import { importAll, importOne } from "./import-threads.ts"
 import { LaunchFolder } from "./launch.ts"
 import { runCommand } from "./one-command.ts"
@@ -160,7 +161,7 @@ const rewind = Command.make(
     }),
 )
 
-export const command = Command.make("threads").pipe(
+const command = Command.make("threads").pipe(
   Command.withSubcommands([
     described("List threads, the latest first", list),
     described("Print a conversation", show),

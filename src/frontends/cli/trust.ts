@@ -9,7 +9,7 @@ import { subcommand } from "./subcommand.ts"
 
 const revoke = Options.boolean("revoke").pipe(Options.withDescription("Stop trusting this folder"))
 
-export const command = Command.make("trust", { revoke }, ({ revoke }) =>
+const command = Command.make("trust", { revoke }, ({ revoke }) =>
   Effect.gen(function* () {
     const cwd = yield* LaunchFolder
     yield* revoke ? Trust.revoke(cwd) : Trust.grant(cwd)

@@ -18,12 +18,13 @@ import { isLoopback, isOwnName } from "../web/server/guards.ts"
 import { Workplace } from "../web/server/workplace.ts"
 import { hostLayer } from "./backend.ts"
 import * as Flag from "./flag.ts"
+import { optionsOf } from "./flag-options.ts"
 import { sessionFlags } from "./flags.ts"
 import { LaunchFolder } from "./launch.ts"
 import { hostOptions } from "./session-flags.ts"
 import { described, subcommand } from "./subcommand.ts"
 
-const Port = Schema.NumberFromString.pipe(Schema.int(), Schema.between(1, 65_535))
+const Port = () => Schema.NumberFromString.pipe(Schema.int(), Schema.between(1, 65_535))
 
 const webFlags = {
   noOpen: Flag.toggle("--no-open", "Print the link, and open no browser"),
@@ -114,6 +115,6 @@ const serve = (flags: WebFlags) =>
 export const run = subcommand(
   described(
     "Show every detached session on one page, in your browser.",
-    Command.make("web", { flags: Flag.optionsOf(webFlags) }, ({ flags }) => serve(flags)),
+    Command.make("web", { flags: optionsOf(webFlags) }, ({ flags }) => serve(flags)),
   ),
 )

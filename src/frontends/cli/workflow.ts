@@ -4,7 +4,8 @@ import { Args, Command, Options } from "@effect/cli"
 import { Effect } from "effect"
 import { runLine, workflowRuns } from "../../layers/stores/workflow-runs.ts"
 import { printJson, printLine } from "../stdio.ts"
-import { optionsOf, type SessionFlags, sessionFlags } from "./flags.ts"
+import { optionsOf } from "./flag-options.ts"
+import { type SessionFlags, sessionFlags } from "./flags.ts"
 import { LaunchFolder } from "./launch.ts"
 import { runCommand } from "./one-command.ts"
 import { hostOptions, sessionOptions } from "./session-flags.ts"
@@ -18,7 +19,7 @@ const start = (given: SessionFlags, cwd: string, line: string) =>
     yield* runCommand(yield* sessionOptions(given, cwd), yield* hostOptions(given, cwd), `/workflow ${line}`)
   })
 
-export const command = Command.make("workflow").pipe(
+const command = Command.make("workflow").pipe(
   Command.withSubcommands([
     described(
       "Run a script file, or a workflow of .claude/workflows",

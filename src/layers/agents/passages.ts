@@ -22,7 +22,7 @@ export const CODING_SECTION = "coding"
 
 export const WITHDRAWN = "This no longer applies."
 
-const Lengths = Schema.Record({ key: Schema.String, value: Schema.Number })
+const Lengths = () => Schema.Record({ key: Schema.String, value: Schema.Number })
 
 /**
  * The notes that begin with `opening`, by the rest of their first line. Of each the latest counts. The history is the

@@ -26,7 +26,7 @@ export class Additions extends Context.Reference<Additions>()("peri/Additions", 
 export const Middlewares = Setting.make({
   key: "middlewares",
   description: 'Switches slots of the chain off by name, as in {"web": false}. Any but permissions.',
-  schema: Schema.Record({ key: Schema.String, value: Schema.Boolean }),
+  schema: () => Schema.Record({ key: Schema.String, value: Schema.Boolean }),
 })
 
 const withSlot = (slots: Blueprint, added: AddedSlot): Effect.Effect<Blueprint, Setting.SettingsError> => {

@@ -17,18 +17,19 @@ export const Inline = Setting.make({
 export const StatusLine = Setting.make({
   key: "statusLine",
   description: "A command that prints a status line, given the session as JSON on stdin.",
-  schema: Schema.Struct({
-    type: Schema.optional(Schema.Literal("command")),
-    command: Schema.String,
-    padding: Schema.optional(Schema.Int.pipe(Schema.between(0, 100))),
-    refreshInterval: Schema.optional(Schema.Positive),
-  }),
+  schema: () =>
+    Schema.Struct({
+      type: Schema.optional(Schema.Literal("command")),
+      command: Schema.String,
+      padding: Schema.optional(Schema.Int.pipe(Schema.between(0, 100))),
+      refreshInterval: Schema.optional(Schema.Positive),
+    }),
 })
 
 export const EditorMode = Setting.make({
   key: "editorMode",
   description: "With vim, the input has Vim's modes and keys.",
-  schema: Schema.Literal("normal", "emacs", "vim"),
+  schema: () => Schema.Literal("normal", "emacs", "vim"),
 })
 
 export const RespectGitignore = Setting.make({
@@ -50,7 +51,7 @@ export const NOTIFICATION_CHANNELS = [
 export const NotificationChannel = Setting.make({
   key: "preferredNotifChannel",
   description: "How the terminal calls you back for a question, or at the end of a long turn.",
-  schema: Schema.Literal(...NOTIFICATION_CHANNELS),
+  schema: () => Schema.Literal(...NOTIFICATION_CHANNELS),
 })
 
 export const NotifyAfterSeconds = Setting.make({
@@ -62,7 +63,7 @@ export const NotifyAfterSeconds = Setting.make({
 export const Keybindings = Setting.make({
   key: "keybindings",
   description: 'The keys of actions in the terminal UI, as in {"background": "ctrl+x"}. An empty list unbinds one.',
-  schema: Schema.Record({ key: Schema.String, value: Schema.Union(Schema.String, Schema.Array(Schema.String)) }),
+  schema: () => Schema.Record({ key: Schema.String, value: Schema.Union(Schema.String, Schema.Array(Schema.String)) }),
 })
 
 export const INTERFACE_SETTINGS: ReadonlyArray<Setting.Setting<unknown>> = [

@@ -10,7 +10,7 @@ import { Settings } from "./settings.ts"
 export const MaxRetries = Setting.make({
   key: "maxRetries",
   description: "How often a request to a model is tried again after a passing failure.",
-  schema: Schema.Int.pipe(Schema.between(0, 100)),
+  schema: () => Schema.Int.pipe(Schema.between(0, 100)),
 })
 
 export const EffortLevel = Setting.make({
@@ -22,7 +22,7 @@ export const EffortLevel = Setting.make({
 export const FallbackModel = Setting.make({
   key: "fallbackModel",
   description: "The models to try in turn while the chosen one is unavailable, unless --fallback-model names others.",
-  schema: Schema.Union(Schema.String, Schema.Array(Schema.String)),
+  schema: () => Schema.Union(Schema.String, Schema.Array(Schema.String)),
 })
 
 export const AutoCompactEnabled = Setting.make({
@@ -31,21 +31,22 @@ export const AutoCompactEnabled = Setting.make({
   schema: Schema.Boolean,
 })
 
-const Share = Schema.Number.pipe(Schema.between(0.01, 1))
+const Share = () => Schema.Number.pipe(Schema.between(0.01, 1))
 
 export const Compact = Setting.make({
   key: "compact",
   description: "When the history is compacted. Thresholds are shares of the context window.",
-  schema: Schema.partialWith(
-    Schema.Struct({
-      auto_compact_enabled: Schema.Boolean,
-      micro_compact_threshold: Share,
-      auto_compact_threshold: Share,
-      micro_compact_stale_steps: Schema.Int.pipe(Schema.positive()),
-      micro_excluded_tools: Schema.Array(Schema.String),
-    }),
-    { exact: true },
-  ),
+  schema: () =>
+    Schema.partialWith(
+      Schema.Struct({
+        auto_compact_enabled: Schema.Boolean,
+        micro_compact_threshold: Share(),
+        auto_compact_threshold: Share(),
+        micro_compact_stale_steps: Schema.Int.pipe(Schema.positive()),
+        micro_excluded_tools: Schema.Array(Schema.String),
+      }),
+      { exact: true },
+    ),
 })
 
 export const retry: Effect.Effect<RetryPolicy["Type"], Setting.SettingsError, Settings> = Effect.gen(function* () {

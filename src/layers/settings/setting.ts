@@ -1,6 +1,7 @@
 /** One top-level settings key. Each feature declares its own, beside the code that uses it. */
 import { Data, Either, ParseResult } from "effect"
 import * as Schema from "effect/Schema"
+import { type LazySchema, onDemand } from "../../core/lazy-schema.ts"
 
 export class SettingsError extends Data.TaggedError("SettingsError")<{ readonly message: string }> {}
 
@@ -9,7 +10,7 @@ export interface Setting<A> {
   /** Other spellings of the key. */
   readonly aliases: ReadonlyArray<string>
   readonly description: string
-  readonly schema: Schema.Schema.AnyNoContext
+  readonly schema: () => Schema.Schema.AnyNoContext
   /** `file` is only for the message, which names it, the key, and what was expected. */
   readonly decode: (value: unknown, file: string) => Either.Either<A, SettingsError>
 }
@@ -20,12 +21,12 @@ export const make = <A, I>(definition: {
   readonly key: string
   readonly aliases?: ReadonlyArray<string>
   readonly description: string
-  readonly schema: Schema.Schema<A, I>
-}): Setting<A> => ({
-  aliases: [],
-  ...definition,
-  decode: (value, file) => decodeIn(file, [definition.key], definition.schema, value),
-})
+  readonly schema: LazySchema<A, I>
+}): Setting<A> => {
+  const { key, aliases = [], description } = definition
+  const schema = onDemand(definition.schema)
+  return { key, aliases, description, schema, decode: (value, file) => decodeIn(file, [key], schema(), value) }
+}
 
 /** Decodes a value found at `path` in `file`. The message never repeats the value, which may be a secret. */
 export const decodeIn = <A, I>(

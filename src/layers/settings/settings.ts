@@ -74,7 +74,8 @@ export const ofAdministrator = <A>(all: ReadonlyArray<Sourced<A>>): ReadonlyArra
 export const Env = Setting.make({
   key: "env",
   description: "Variables for providers and child processes. They win over the shell's.",
-  schema: Schema.Record({ key: Schema.String, value: Schema.Union(Schema.String, Schema.Number, Schema.Boolean) }),
+  schema: () =>
+    Schema.Record({ key: Schema.String, value: Schema.Union(Schema.String, Schema.Number, Schema.Boolean) }),
 })
 
 /** Absent when there is nothing to compare: the folder is not trusted, or is trusted as it is for this session. */

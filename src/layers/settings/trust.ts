@@ -8,25 +8,26 @@ import { type Project, projectOf } from "../system/project.ts"
 import { editJson, objectAt } from "./edit.ts"
 import { decodeIn, type SettingsError } from "./setting.ts"
 
-const TrustFile = Schema.Struct({
-  version: Schema.Literal(1),
-  folders: Schema.Record({
-    key: Schema.String,
-    value: Schema.Struct({
-      trustedAt: Schema.optional(Schema.String),
-      /** It outranks Claude Code's record, which Peri does not write to. */
-      revoked: Schema.optional(Schema.Boolean),
-      /** Rules that the user saved in the folder. They hold without trust in all else that it may come to hold. */
-      approved: Schema.optional(Schema.Array(Schema.String)),
+const TrustFile = () =>
+  Schema.Struct({
+    version: Schema.Literal(1),
+    folders: Schema.Record({
+      key: Schema.String,
+      value: Schema.Struct({
+        trustedAt: Schema.optional(Schema.String),
+        /** It outranks Claude Code's record, which Peri does not write to. */
+        revoked: Schema.optional(Schema.Boolean),
+        /** Rules that the user saved in the folder. They hold without trust in all else that it may come to hold. */
+        approved: Schema.optional(Schema.Array(Schema.String)),
+      }),
     }),
-  }),
-})
-type Folders = (typeof TrustFile.Type)["folders"]
+  })
+type Folders = ReturnType<typeof TrustFile>["Type"]["folders"]
 type FolderRecord = Folders[string]
 
 const fileOf = Effect.map(Environment, ({ periHome }) => join(periHome, "trust.json"))
 const decode = (path: string, json: unknown) =>
-  decodeIn(path, [], TrustFile, { version: 1, folders: {}, ...Object(json) })
+  decodeIn(path, [], TrustFile(), { version: 1, folders: {}, ...Object(json) })
 
 /** Trust is given to a whole repository, with all of its worktrees. */
 export const subjectOf = (cwd: string): string => projectOf(cwd).mainCheckout

@@ -6,7 +6,7 @@ import * as Setting from "./setting.ts"
 export const KeepRunning = Setting.make({
   key: "keepRunning",
   description: "Command lines of daemons that may outlive Peri. * is any text, and a leading ! makes an exception.",
-  schema: Schema.Array(Schema.String),
+  schema: () => Schema.Array(Schema.String),
 })
 
 const REFERENCE = /\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})/g

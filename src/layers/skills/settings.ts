@@ -12,5 +12,6 @@ export const SkillsDir = Setting.make({
 export const SkillOverrides = Setting.make({
   key: "skillOverrides",
   description: "By a skill's name, how far it is shown.",
-  schema: Schema.Record({ key: Schema.String, value: Schema.Literal("on", "name-only", "user-invocable-only", "off") }),
+  schema: () =>
+    Schema.Record({ key: Schema.String, value: Schema.Literal("on", "name-only", "user-invocable-only", "off") }),
 })

@@ -18,7 +18,7 @@ import * as Http from "../../layers/system/http/http.ts"
 const ArtifactHost = Setting.make({
   key: "artifacts",
   description: "Where the Artifact tool publishes. PERI_ARTIFACTS_URL and PERI_ARTIFACTS_TOKEN win over it.",
-  schema: Schema.Struct({ url: Schema.optional(Schema.String), token: Schema.optional(Schema.String) }),
+  schema: () => Schema.Struct({ url: Schema.optional(Schema.String), token: Schema.optional(Schema.String) }),
 })
 
 const MAX_BYTES = 10 * 1024 * 1024
@@ -50,7 +50,7 @@ const layer = Layer.effect(
       name: "Artifact",
       description: "Publish an HTML or Markdown file as a public web page, and get its link.",
       visibility: "deferred",
-      input: Schema.Struct({ file_path: Schema.String, ttl: Schema.optional(Schema.Literal("7d", "30d")) }),
+      input: () => Schema.Struct({ file_path: Schema.String, ttl: Schema.optional(Schema.Literal("7d", "30d")) }),
       access: ({ file_path }) => ({
         kind: "external",
         reads: Disk.absolute(file_path, role.cwd, home),

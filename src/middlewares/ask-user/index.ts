@@ -7,14 +7,15 @@ import { Broker } from "../../core/session/broker.ts"
 import * as Tool from "../../core/tool/tool.ts"
 import * as Slot from "../../layers/host/slot.ts"
 
-const Label = Schema.optionalWith(Schema.String, { default: () => "" })
+const Label = () => Schema.optionalWith(Schema.String, { default: () => "" })
 
-const Question = Schema.Struct({
-  question: Schema.String,
-  header: Label,
-  multiSelect: Schema.optionalWith(Schema.Boolean, { default: () => false }),
-  options: Schema.Array(Schema.Struct({ label: Schema.String, description: Label })).pipe(Schema.maxItems(12)),
-})
+const Question = () =>
+  Schema.Struct({
+    question: Schema.String,
+    header: Label(),
+    multiSelect: Schema.optionalWith(Schema.Boolean, { default: () => false }),
+    options: Schema.Array(Schema.Struct({ label: Schema.String, description: Label() })).pipe(Schema.maxItems(12)),
+  })
 
 const layer = Layer.effect(
   Middleware,
@@ -25,7 +26,7 @@ const layer = Layer.effect(
       description: "Ask the user to settle a choice that is theirs to make. They can also answer in their own words.",
       keepsResult: true,
       visibility: broker.attended ? "direct" : "deferred",
-      input: Schema.Struct({ questions: Schema.Array(Question).pipe(Schema.minItems(1), Schema.maxItems(4)) }),
+      input: () => Schema.Struct({ questions: Schema.Array(Question()).pipe(Schema.minItems(1), Schema.maxItems(4)) }),
       access: () => ({ kind: "session" }),
       title: ({ questions }) => questions[0]?.question ?? "",
       run: ({ questions }) =>

@@ -20,7 +20,7 @@ import guide from "./guide.md"
 const AutoMemoryDirectory = Setting.make({
   key: "autoMemoryDirectory",
   description: "The folder of the agent's own notes. Never read from a project's shared settings.",
-  schema: Schema.String.pipe(Schema.pattern(/^~?\/./, { message: () => "a path that starts with / or ~/" })),
+  schema: () => Schema.String.pipe(Schema.pattern(/^~?\/./, { message: () => "a path that starts with / or ~/" })),
 })
 
 /** A file that is checked in has no say, since the folder is written to without approval. */

@@ -10,11 +10,12 @@ import * as Thread from "../../core/thread/thread.ts"
 import { SessionOptions } from "../../layers/settings/session-options.ts"
 
 /** A mode that approves in the user's place is never brought back. */
-const Choices = Schema.Struct({
-  model: Schema.optional(Schema.String),
-  effort: Schema.optional(Effort),
-  mode: Schema.optional(Schema.Literal("plan")),
-})
+const Choices = () =>
+  Schema.Struct({
+    model: Schema.optional(Schema.String),
+    effort: Schema.optional(Effort),
+    mode: Schema.optional(Schema.Literal("plan")),
+  })
 
 /** Restores them, and gives the hook that stores them. */
 export const keepChoices = Effect.gen(function* () {
@@ -36,7 +37,7 @@ export const keepChoices = Effect.gen(function* () {
   return () =>
     Effect.gen(function* () {
       const { model, effort, mode } = yield* controls.lasting
-      const now: typeof Choices.Type = { model, effort, mode: mode === "plan" ? mode : undefined }
+      const now: ReturnType<typeof Choices>["Type"] = { model, effort, mode: mode === "plan" ? mode : undefined }
       const isNews = JSON.stringify(now) !== JSON.stringify((yield* stored.get) ?? {})
       if (isNews && (yield* thread.transcript).messages.length > 0) yield* stored.set(now)
     }).pipe(Effect.ignore)

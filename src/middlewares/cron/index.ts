@@ -14,16 +14,17 @@ import * as Slot from "../../layers/host/slot.ts"
 import { SessionOptions } from "../../layers/settings/session-options.ts"
 import { Settings } from "../../layers/settings/settings.ts"
 
-const Jobs = Schema.Array(
-  Schema.Struct({
-    id: Schema.String,
-    cron: Schema.String,
-    prompt: Schema.String,
-    recurring: Schema.Boolean,
-    nextAt: Schema.Number,
-  }),
-)
-type Job = (typeof Jobs.Type)[number]
+const Jobs = () =>
+  Schema.Array(
+    Schema.Struct({
+      id: Schema.String,
+      cron: Schema.String,
+      prompt: Schema.String,
+      recurring: Schema.Boolean,
+      nextAt: Schema.Number,
+    }),
+  )
+type Job = ReturnType<typeof Jobs>["Type"][number]
 
 const MAX_JOBS = 50
 /** Timers stand still while a laptop sleeps, so the clock is read at least this often. */
@@ -104,11 +105,12 @@ const layer = Layer.scoped(
         name: "CronCreate",
         description:
           "Schedule a prompt to yourself, with a five-field cron expression in the user's time zone. It recurs unless recurring is false, and fires only while this session is open.",
-        input: Schema.Struct({
-          cron: Schema.String,
-          prompt: Schema.NonEmptyString,
-          recurring: Schema.optional(Schema.Boolean),
-        }),
+        input: () =>
+          Schema.Struct({
+            cron: Schema.String,
+            prompt: Schema.NonEmptyString,
+            recurring: Schema.optional(Schema.Boolean),
+          }),
         title: ({ cron }) => cron,
         run: ({ cron, prompt, recurring = true }) =>
           Effect.gen(function* () {
@@ -126,14 +128,14 @@ const layer = Layer.scoped(
         ...common,
         name: "CronList",
         description: "List the scheduled prompts.",
-        input: Schema.Struct({}),
+        input: () => Schema.Struct({}),
         run: () => list,
       }),
       Tool.make({
         ...common,
         name: "CronDelete",
         description: "Delete a scheduled prompt.",
-        input: Schema.Struct({ id: Schema.String }),
+        input: () => Schema.Struct({ id: Schema.String }),
         title: ({ id }) => id,
         run: ({ id }) => remove(id),
       }),

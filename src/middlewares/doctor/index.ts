@@ -66,7 +66,7 @@ const ownFindings = Effect.gen(function* () {
       ...Object.entries(values)
         .flatMap(([key, value]) => {
           const setting = declared.find((known) => known.key === key || known.aliases.includes(key))
-          return setting ? strangers(value, setting.schema.ast, key) : key === "$schema" ? [] : [key]
+          return setting ? strangers(value, setting.schema().ast, key) : key === "$schema" ? [] : [key]
         })
         .map((name): Finding => ({ area: "settings", status: "unsupported", name, path })),
     ],

@@ -18,13 +18,13 @@ import * as Tool from "../../core/tool/tool.ts"
 import * as Slot from "../../layers/host/slot.ts"
 import instructions from "./judge.md"
 
-const State = Schema.Struct({
-  objective: Schema.String,
-  status: Schema.Literal("active", "achieved", "blocked", "cleared", "stalled", "out of budget"),
-})
-const Verdict = Schema.parseJson(
-  Schema.Struct({ achieved: Schema.Boolean, missing: Schema.optional(Schema.NullOr(Schema.String)) }),
-)
+const State = () =>
+  Schema.Struct({
+    objective: Schema.String,
+    status: Schema.Literal("active", "achieved", "blocked", "cleared", "stalled", "out of budget"),
+  })
+const Verdict = () =>
+  Schema.parseJson(Schema.Struct({ achieved: Schema.Boolean, missing: Schema.optional(Schema.NullOr(Schema.String)) }))
 
 /** Attempts to stop in a row, with no new call between them. */
 const MAX_IDLE_STOPS = 3
@@ -44,7 +44,7 @@ const judge = (objective: string) =>
         messages: [question],
       }),
     )
-    const { achieved, missing } = yield* Schema.decode(Verdict)(
+    const { achieved, missing } = yield* Schema.decode(Verdict())(
       answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1),
     )
     return achieved ? undefined : missing || "The evidence does not show it."
@@ -66,7 +66,7 @@ const layer = Layer.effect(
     const show = Effect.map(goal.get, (state) =>
       state ? `Goal (${state.status}): ${state.objective}` : "There is no goal.",
     )
-    const set = (objective: string | undefined, status: (typeof State.Type)["status"]) =>
+    const set = (objective: string | undefined, status: ReturnType<typeof State>["Type"]["status"]) =>
       Effect.gen(function* () {
         if (objective === undefined) return
         idleStops = 0
@@ -94,11 +94,12 @@ const layer = Layer.effect(
       description:
         "Set a goal that keeps you working until it is reached (only if the user asks for one), or complete, block, clear or get it.",
       visibility: "deferred",
-      input: Schema.Struct({
-        action: Schema.Literal("create", "complete", "block", "clear", "get"),
-        objective: Schema.optional(Schema.String),
-        reason: Schema.optional(Schema.String),
-      }),
+      input: () =>
+        Schema.Struct({
+          action: Schema.Literal("create", "complete", "block", "clear", "get"),
+          objective: Schema.optional(Schema.String),
+          reason: Schema.optional(Schema.String),
+        }),
       access: () => ({ kind: "session" }),
       title: ({ action, objective, reason }) => `${action} ${objective ?? reason ?? ""}`,
       run: ({ action, objective }) =>

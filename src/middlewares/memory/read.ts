@@ -16,7 +16,7 @@ export const ClaudeMdExcludes = Setting.make({
   key: "claudeMdExcludes",
   aliases: ["claude_md_excludes"],
   description: "Globs of instruction files to leave out, by absolute path.",
-  schema: Schema.Array(Schema.String),
+  schema: () => Schema.Array(Schema.String),
 })
 
 /** Each file's text begins with this, and its path. */

@@ -26,7 +26,7 @@ export const offerSkills: Effect.Effect<
   const { bare } = yield* SessionOptions
   const thread = yield* Thread.Thread
   // A resumed thread has been offered their skills, and may call for one at once.
-  const visited = yield* Thread.state("skills.subfolders", Schema.Array(Schema.String))
+  const visited = yield* Thread.state("skills.subfolders", () => Schema.Array(Schema.String))
   const include = (folders: ReadonlyArray<string>) => catalog.include(bare ? [] : folders)
   yield* include(((yield* visited.get) ?? []).filter((folder) => isWithin(project.root, folder)))
 

@@ -12,7 +12,7 @@ import { fenced } from "../../layers/stores/markdown.ts"
 
 const ARGUMENTS = "[output <id> | stop <id> | background]"
 
-const TaskId = { task_id: Schema.optional(Schema.String), shell_id: Schema.optional(Schema.String) }
+const taskId = () => ({ task_id: Schema.optional(Schema.String), shell_id: Schema.optional(Schema.String) })
 const idOf = (input: { task_id?: string | undefined; shell_id?: string | undefined }) =>
   input.task_id ?? input.shell_id ?? ""
 
@@ -36,13 +36,16 @@ const layer = Layer.effect(
         description:
           "Get the status and output of a background command, agent or workflow. A command gives only what is new. With block, wait for its end first.",
         concurrent: true,
-        input: Schema.Struct({
-          ...TaskId,
-          block: Schema.optional(Schema.Boolean),
-          timeout: Schema.optional(
-            Schema.Number.pipe(Schema.between(0, 600_000)).annotations({ description: "Milliseconds; default 30000" }),
-          ),
-        }),
+        input: () =>
+          Schema.Struct({
+            ...taskId(),
+            block: Schema.optional(Schema.Boolean),
+            timeout: Schema.optional(
+              Schema.Number.pipe(Schema.between(0, 600_000)).annotations({
+                description: "Milliseconds; default 30000",
+              }),
+            ),
+          }),
         run: (input) =>
           Effect.gen(function* () {
             const task = yield* tasks.find(idOf(input))
@@ -56,7 +59,7 @@ const layer = Layer.effect(
         name: "TaskStop",
         aliases: ["KillShell", "KillBash"],
         description: "Stop a background command, agent or workflow.",
-        input: Schema.Struct(TaskId),
+        input: () => Schema.Struct(taskId()),
         run: (input) => stop(idOf(input)),
       }),
     ]

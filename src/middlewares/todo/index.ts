@@ -10,13 +10,14 @@ import * as Tool from "../../core/tool/tool.ts"
 import * as Slot from "../../layers/host/slot.ts"
 import { linesOf, MAX_ITEMS, makeTaskBoard, Status } from "./tasks.ts"
 
-const Todos = Schema.Array(
-  Schema.Struct({
-    content: Schema.String,
-    status: Status,
-    activeForm: Schema.optional(Schema.String),
-  }),
-).pipe(Schema.maxItems(MAX_ITEMS))
+const Todos = () =>
+  Schema.Array(
+    Schema.Struct({
+      content: Schema.String,
+      status: Status,
+      activeForm: Schema.optional(Schema.String),
+    }),
+  ).pipe(Schema.maxItems(MAX_ITEMS))
 
 const layer = Layer.effect(
   Middleware,
@@ -24,7 +25,7 @@ const layer = Layer.effect(
     const events = yield* SessionEvents
     const list = yield* Thread.state("todo.list", Todos)
     const board = yield* makeTaskBoard
-    let shown: typeof Todos.Type = []
+    let shown: ReturnType<typeof Todos>["Type"] = []
     const announce = Effect.gen(function* () {
       const tasks = (yield* board.tasks).map(({ subject, status, activeForm }) => ({
         content: subject,
@@ -42,7 +43,7 @@ const layer = Layer.effect(
       name: "TodoWrite",
       description:
         "Replace the task list that the user sees. Use it for work of three steps or more, and keep it current.",
-      input: Schema.Struct({ todos: Todos }),
+      input: () => Schema.Struct({ todos: Todos() }),
       access: () => ({ kind: "session" }),
       display: () => ({ style: "silent" }),
       run: ({ todos }) => list.set(todos).pipe(Effect.zipRight(announce), Effect.as("Task list updated.")),

@@ -11,36 +11,38 @@ export const MAX_ITEMS = 200
 
 export const Status = Schema.Literal("pending", "in_progress", "completed")
 
-const Ids = Schema.Array(Schema.String)
-const Metadata = Schema.Record({ key: Schema.String, value: Schema.Unknown })
+const Ids = () => Schema.Array(Schema.String)
+const Metadata = () => Schema.Record({ key: Schema.String, value: Schema.Unknown })
 
-const Task = Schema.Struct({
-  id: Schema.String,
-  subject: Schema.String,
-  description: Schema.String,
-  status: Status,
-  blockedBy: Ids,
-  activeForm: Schema.optional(Schema.String),
-  owner: Schema.optional(Schema.String),
-  metadata: Schema.optional(Metadata),
-})
-export type Task = typeof Task.Type
+const Task = () =>
+  Schema.Struct({
+    id: Schema.String,
+    subject: Schema.String,
+    description: Schema.String,
+    status: Status,
+    blockedBy: Ids(),
+    activeForm: Schema.optional(Schema.String),
+    owner: Schema.optional(Schema.String),
+    metadata: Schema.optional(Metadata()),
+  })
+export type Task = ReturnType<typeof Task>["Type"]
 
 /** `created` counts deleted tasks too, so that no id is used twice. */
-const Board = Schema.Struct({ created: Schema.Number, tasks: Schema.Array(Task) })
+const Board = () => Schema.Struct({ created: Schema.Number, tasks: Schema.Array(Task()) })
 
-const Update = Schema.Struct({
-  taskId: Schema.String,
-  status: Schema.optional(Schema.Literal(...Status.literals, "deleted")),
-  subject: Schema.optional(Schema.String),
-  description: Schema.optional(Schema.String),
-  activeForm: Schema.optional(Schema.String),
-  owner: Schema.optional(Schema.String),
-  metadata: Schema.optional(Metadata),
-  addBlocks: Schema.optional(Ids),
-  addBlockedBy: Schema.optional(Ids),
-})
-type Update = typeof Update.Type
+const Update = () =>
+  Schema.Struct({
+    taskId: Schema.String,
+    status: Schema.optional(Schema.Literal(...Status.literals, "deleted")),
+    subject: Schema.optional(Schema.String),
+    description: Schema.optional(Schema.String),
+    activeForm: Schema.optional(Schema.String),
+    owner: Schema.optional(Schema.String),
+    metadata: Schema.optional(Metadata()),
+    addBlocks: Schema.optional(Ids()),
+    addBlockedBy: Schema.optional(Ids()),
+  })
+type Update = ReturnType<typeof Update>["Type"]
 
 const find = (tasks: ReadonlyArray<Task>, id: string) =>
   Effect.mapError(
@@ -114,7 +116,7 @@ export const makeTaskBoard: Effect.Effect<TaskBoard, never, Thread.Thread | Hook
         ...common,
         name: "TaskCreate",
         description: "Add one task to the task list that the user sees.",
-        input: Task.pick("subject", "description", "activeForm", "metadata"),
+        input: () => Task().pick("subject", "description", "activeForm", "metadata"),
         run: (fields) =>
           Effect.gen(function* () {
             const { created, tasks } = yield* board
@@ -152,7 +154,7 @@ export const makeTaskBoard: Effect.Effect<TaskBoard, never, Thread.Thread | Hook
       ...common,
       name: "TaskGet",
       description: "Read one task of the task list in full.",
-      input: Update.pick("taskId"),
+      input: () => Update().pick("taskId"),
       run: ({ taskId }) =>
         Effect.gen(function* () {
           const all = yield* tasks
@@ -166,7 +168,7 @@ export const makeTaskBoard: Effect.Effect<TaskBoard, never, Thread.Thread | Hook
       ...common,
       name: "TaskList",
       description: "Show the tasks that TaskCreate put on the task list.",
-      input: Schema.Struct({}),
+      input: () => Schema.Struct({}),
       run: () =>
         Effect.map(tasks, (all) => ({
           ...Tool.success(linesOf(all).join("\n") || "There are no tasks."),
