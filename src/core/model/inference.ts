@@ -1,6 +1,6 @@
 /** Every question to a model goes through here: it is made sendable, retried in view, traced and charged. */
 
-import { Clock, Context, Effect, Random, Schedule } from "effect"
+import { Clock, Context, Effect, Random } from "effect"
 import { SessionEvent, SessionEvents } from "../agent/events.ts"
 import { annotate, traced } from "../agent/span.ts"
 import type { AssistantMessage } from "../conversation/message.ts"
@@ -71,27 +71,28 @@ export const make: Effect.Effect<Inference["Type"], never, Models | Ledger | Ses
     return events.warn(`The budget cannot count ${origin.model}. ${advice}`)
   }
 
-  const retries = (maxRetries: number) =>
-    Schedule.intersect(Schedule.recurs(maxRetries), Schedule.identity<ModelError>()).pipe(
-      Schedule.whileInput(({ reason }: ModelError) => reason === "transient"),
-      Schedule.addDelayEffect(([made, { retryAfterMs, status, message }]) =>
-        Effect.gen(function* () {
-          const backoff = Math.min(policy.firstDelayMs * 2 ** made, LONGEST_BACKOFF_MS)
-          const delayMs = Math.round((retryAfterMs ?? backoff) + backoff * (yield* Random.nextRange(0, 0.25)))
-          yield* events.publish(SessionEvent.Retrying({ attempt: made + 1, maxRetries, delayMs, status, message }))
-          return delayMs
-        }),
-      ),
-    )
+  const pause = ({ retryAfterMs, status, message }: ModelError, retriesMade: number, maxRetries: number) =>
+    Effect.gen(function* () {
+      const backoff = Math.min(policy.firstDelayMs * 2 ** retriesMade, LONGEST_BACKOFF_MS)
+      const delayMs = Math.round((retryAfterMs ?? backoff) + backoff * (yield* Random.nextRange(0, 0.25)))
+      yield* events.publish(SessionEvent.Retrying({ attempt: retriesMade + 1, maxRetries, delayMs, status, message }))
+      yield* Effect.sleep(delayMs)
+    })
 
   // The model is found anew for each attempt, since a server that was starting can now say more of it.
-  const ask = (question: Question) =>
-    models.get(question.model).pipe(
+  // A `Schedule` would do for the retries, but every request would pay for its driver, and few fail.
+  const ask = (question: Question, retriesMade: number): Effect.Effect<AssistantMessage, ModelError> => {
+    const maxRetries = Math.min(policy.maxRetries, question.maxRetries ?? Infinity)
+    return models.get(question.model).pipe(
       Effect.tap(warnIfUnpriced),
       Effect.flatMap((model) => attempt(model, question)),
       Effect.mapError(withLongPauseAsQuota),
-      Effect.retry(retries(Math.min(policy.maxRetries, question.maxRetries ?? Infinity))),
+      Effect.catchIf(
+        ({ reason }) => reason === "transient" && retriesMade < maxRetries,
+        (error) => Effect.zipRight(pause(error, retriesMade, maxRetries), ask(question, retriesMade + 1)),
+      ),
     )
+  }
 
-  return { ask }
+  return { ask: (question) => ask(question, 0) }
 })

@@ -7,7 +7,7 @@ import { type Entry, messageEntry, type ThreadHeader } from "../conversation/ent
 import type { Message } from "../conversation/message.ts"
 import * as Transcript from "../conversation/transcript.ts"
 import { wellFormed } from "../conversation/unicode.ts"
-import { type LazySchema, onDemand } from "../lazy-schema.ts"
+import { type LazySchema, onDemand } from "../schema/lazy.ts"
 import { type StoredThread, type StoreError, ThreadStore } from "./thread-store.ts"
 
 export type ThreadSource = Data.TaggedEnum<{

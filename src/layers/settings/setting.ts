@@ -1,7 +1,7 @@
 /** One top-level settings key. Each feature declares its own, beside the code that uses it. */
 import { Data, Either, ParseResult } from "effect"
 import * as Schema from "effect/Schema"
-import { type LazySchema, onDemand } from "../../core/lazy-schema.ts"
+import { type LazySchema, onDemand } from "../../core/schema/lazy.ts"
 
 export class SettingsError extends Data.TaggedError("SettingsError")<{ readonly message: string }> {}
 
