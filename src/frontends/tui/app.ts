@@ -131,9 +131,10 @@ export const runTui = (given: Options, launch: Launch): Effect.Effect<void, Fail
             if (to !== "stay") yield* go(to)
           }),
         }
-        const { submit } = yield* bindInput(attachment, (yield* session.describe).controls.mode)
+        const info = yield* session.describe
+        const { submit } = yield* bindInput(attachment, info.controls.mode)
         for (const problem of screen.settings().keys.problems) yield* screen.say("warning", problem)
-        const opening = firstPrompt || initialPromptOf(yield* session.describe)
+        const opening = firstPrompt || initialPromptOf(info)
         if (opening) submit(opening)
         firstPrompt = ""
         return yield* Effect.raceFirst(
