@@ -237,6 +237,21 @@ it("rewinds what was done since a move, names what was done before it, and touch
   expect(git(fleet.cwd, "ls-tree", "--name-only", await fleet.succeed(["pull", id]))).toBe("before.txt")
 })
 
+it("names a worktree that the agent made, whose work neither a pull nor a move takes along", async () => {
+  const fleet = await newFleet([
+    call("EnterWorktree", { name: "fix" }),
+    bash("echo work > work.txt"),
+    { text: "Done." },
+  ])
+  const [a] = await Promise.all([fleet.runner("a"), fleet.runner("b")])
+  const id = await fleet.background("a")
+  await fleet.succeed(["send", id, "Please work apart.", "--wait"])
+  const warning = ".claude/worktrees/fix/ does not travel"
+  expect((await fleet.peri(["pull", id])).stderr).toContain(warning)
+  expect((await fleet.peri(["move", id, "--to", "b"])).stderr).toContain(warning)
+  expect(readdirSync(join(foldersOn(a)[0], ".claude/worktrees/fix"))).toContain("work.txt")
+})
+
 it("keeps the refs of a removed session if they are the only copy of its work", async () => {
   const fleet = await newFleet([bash("echo work > work.txt"), { text: "Written." }])
   await Promise.all([fleet.runner("a"), fleet.runner("b")])

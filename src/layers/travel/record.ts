@@ -1,11 +1,12 @@
 /** Records a checkout as a git tree. It adds objects to the repository, and changes nothing else in it. */
 import { copyFileSync, utimesSync } from "node:fs"
-import { join } from "node:path"
+import { join, relative } from "node:path"
 import { Array as Arr, Effect } from "effect"
 import * as Disk from "../system/disk.ts"
 import { SUBMODULE_MODE } from "../system/processes/git-submodules.ts"
 import { projectOf } from "../system/project.ts"
 import { failed, TravelError } from "./errors.ts"
+import { isInClone } from "./folders.ts"
 import { itemsOf, listOf, local, lookUp, PATHS_FROM_INPUT, type Travelling, temporaryFolder } from "./git.ts"
 import type { SentTree } from "./sent-tree.ts"
 
@@ -30,6 +31,15 @@ const innerRepositories = (git: Git) =>
   Effect.map(git(["ls-files", "-z", "--others", "--exclude-standard"]), (output) =>
     itemsOf(output).filter((path) => path.endsWith("/")),
   )
+
+/** In a clone, any further worktree is an agent's, and may hold all of its work. At home they are the user's own affair. */
+const worktreesOfAgents = (root: string, git: Git) =>
+  Effect.gen(function* () {
+    if (!isInClone(root) || !Disk.isEntry(join(root, ".git/worktrees"))) return []
+    const lines = (yield* git(["worktree", "list", "--porcelain"])).split("\n")
+    const [, ...others] = lines.flatMap((line) => /^worktree (.*)/.exec(line)?.[1] ?? [])
+    return others.map((path) => `${Disk.isWithin(root, path) ? relative(root, path) : path}/`)
+  })
 
 /**
  * A changed submodule names a commit that no other machine may have. A file with a filter would go as a pointer to
@@ -74,7 +84,8 @@ export const record = (root: string): Travelling<Recorded> =>
     const stuck = yield* changesThatCannotTravel(git, head)
     if (stuck.length > 0)
       yield* git(["--literal-pathspecs", "reset", "--quiet", head, ...PATHS_FROM_INPUT], listOf(stuck))
-    return { tree: yield* git(["write-tree"]), head, branch, leftBehind: [...repositories, ...stuck] }
+    const leftBehind = [...Arr.union(repositories, yield* worktreesOfAgents(root, git)), ...stuck]
+    return { tree: yield* git(["write-tree"]), head, branch, leftBehind }
   }).pipe(Effect.scoped)
 
 export const isSame = (one: Recorded, other: Recorded): boolean =>

@@ -19,7 +19,7 @@ export const SentTree = Schema.Struct({
   branch: Schema.optional(Schema.String),
   /** The session's folder, from the top of the checkout. */
   subfolder: Schema.String,
-  /** Paths whose changes could not go along: submodules, other repositories, and files that pass through a filter. */
+  /** Paths whose changes could not go along: submodules, other repositories and worktrees, and files with a filter. */
   leftBehind: Schema.Array(Schema.String),
 })
 export type SentTree = typeof SentTree.Type

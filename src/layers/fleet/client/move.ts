@@ -53,8 +53,9 @@ export const move = (order: Move): Effect.Effect<Moved, Failure, Fleet> =>
       yield* tell(`The runner ${before.runner} ${why}, so the session goes on from its last recorded tree.`)
     }
 
-    const { runner } = yield* placementOf(id)
+    const { runner, tree } = yield* placementOf(id)
     if (runner !== to) return yield* new FleetError({ message: `Somebody else has moved the session to ${runner}.` })
+    for (const path of tree.sent.leftBehind) yield* tell(`${path} does not travel, and stays on ${before.runner}.`)
     yield* Effect.mapError(
       openSession(id),
       ({ message }) => new FleetError({ message: `The session is now on ${to}, but could not open there. ${message}` }),
