@@ -5,8 +5,8 @@ import { expect } from "vitest"
 import { messageEntry } from "../../src/core/conversation/entry.ts"
 import { prompt } from "../../src/core/conversation/message.ts"
 import { OnLeaseLost, ThreadStore } from "../../src/core/thread/thread-store.ts"
+import { revokeLeases } from "../../src/layers/stores/family.ts"
 import * as Stores from "../../src/layers/stores/stores.ts"
-import { revokeLeases } from "../../src/layers/stores/transfer.ts"
 import * as Environment from "../../src/layers/system/environment.ts"
 
 export const said = (text) => messageEntry(prompt(text))

@@ -6,13 +6,11 @@ import { Effect } from "effect"
 import * as Schema from "effect/Schema"
 import { Entry, ThreadHeader } from "../../core/conversation/entry.ts"
 import type { Failure } from "../../core/protocol/sessions.ts"
-import { type StoredThread, StoreError, ThreadStore } from "../../core/thread/thread-store.ts"
+import type { StoredThread } from "../../core/thread/thread-store.ts"
 import { fromClaudeTranscript } from "../claude/import-transcript.ts"
-import { removeTranscriptsOf } from "../claude/transcripts/removal.ts"
 import { objectAt } from "../settings/edit.ts"
 import * as Setting from "../settings/setting.ts"
 import * as Disk from "../system/disk.ts"
-import type { Environment } from "../system/environment.ts"
 import { lineSplitter } from "../system/lines.ts"
 import { tooNew } from "./errors.ts"
 
@@ -20,28 +18,6 @@ const Start = Schema.Struct({ format: Schema.Literal("peri-thread"), version: Sc
 const FORMAT_VERSION = 1
 const MAX_LINE_BYTES = 256 * 1024 * 1024
 const MAX_FILE_BYTES = 2 ** 30
-
-/** The id of a thread, then those of its sub-agents at any depth. Each comes once, even if damage has made a cycle. */
-const familyIds = (id: string): Effect.Effect<ReadonlyArray<string>, StoreError, ThreadStore> =>
-  Effect.gen(function* () {
-    const store = yield* ThreadStore
-    const ids = new Set<string>()
-    const visit = (parentId: string): Effect.Effect<void, StoreError> =>
-      Effect.gen(function* () {
-        if (ids.has(parentId)) return
-        ids.add(parentId)
-        for (const child of yield* store.list({ parentId })) yield* visit(child.id)
-      })
-    yield* visit(id)
-    return [...ids]
-  })
-
-/** The thread, then those of its sub-agents. */
-export const familyOf = (id: string): Effect.Effect<ReadonlyArray<StoredThread>, StoreError, ThreadStore> =>
-  Effect.gen(function* () {
-    const store = yield* ThreadStore
-    return yield* Effect.forEach(yield* familyIds(id), (each) => store.read(each))
-  })
 
 export const exportLines = (threads: ReadonlyArray<StoredThread>): ReadonlyArray<string> =>
   threads
@@ -80,31 +56,3 @@ export const readThreads = (path: string): Effect.Effect<ReadonlyArray<StoredThr
     }
     return threads
   })
-
-/** Ends by force the leases of a thread and of its sub-agents' threads, so that their holder stores nothing more. */
-export const revokeLeases = (id: string): Effect.Effect<void, StoreError, ThreadStore> =>
-  Effect.gen(function* () {
-    const { revoke } = yield* ThreadStore
-    if (!revoke) return yield* new StoreError({ reason: "busy", message: "This store cannot end a lease by force." })
-    // First, so that the list is not made while its holder still starts sub-agents.
-    yield* revoke(id)
-    const [, ...descendants] = yield* familyIds(id)
-    for (const each of descendants) yield* revoke(each)
-  })
-
-/** A thread that is in use is refused. */
-export const deleteFamily = (id: string): Effect.Effect<void, StoreError, ThreadStore | Environment> =>
-  Effect.gen(function* () {
-    const store = yield* ThreadStore
-    yield* store.lease(id)
-    const [, ...descendants] = yield* familyIds(id)
-    for (const each of descendants) yield* store.lease(each)
-    // A sub-agent's thread is found only through its parent, so that goes last.
-    for (const each of [...descendants.toReversed(), id]) {
-      yield* Effect.mapError(
-        removeTranscriptsOf(each),
-        ({ message }) => new StoreError({ reason: "unavailable", message }),
-      )
-      yield* store.delete(each)
-    }
-  }).pipe(Effect.scoped)

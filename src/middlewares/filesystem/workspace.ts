@@ -11,7 +11,7 @@ import * as Disk from "../../layers/system/disk.ts"
 import { EditorFiles } from "../../layers/system/editor.ts"
 import { Environment } from "../../layers/system/environment.ts"
 import { replaceBytes } from "../../layers/system/files/replace.ts"
-import * as TextFile from "../../layers/system/files/text-file.ts"
+import * as TextFile from "./text-file.ts"
 
 export const MAX_LOADED_BYTES = 32 * 1024 * 1024
 const SEEN = "file:"

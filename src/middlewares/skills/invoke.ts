@@ -13,9 +13,9 @@ import { Policy } from "../../layers/permissions/policy.ts"
 import { SessionOptions } from "../../layers/settings/session-options.ts"
 import * as Setting from "../../layers/settings/setting.ts"
 import { Settings } from "../../layers/settings/settings.ts"
-import { escapePlainDollars } from "../../layers/skills/dollars.ts"
 import { heading, mentioningOf, withArguments, withVariables } from "../../layers/skills/render.ts"
 import { INJECTION, type Skill } from "../../layers/skills/skill.ts"
+import { escapePlainDollars } from "./dollars.ts"
 
 export const DisableSkillShell = Setting.make({
   key: "disableSkillShellExecution",

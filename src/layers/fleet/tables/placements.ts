@@ -1,8 +1,8 @@
 /** The table that names each session's runner. */
 import { Effect, Record } from "effect"
 import { type StoreError, ThreadStore } from "../../../core/thread/thread-store.ts"
+import { revokeLeases } from "../../stores/family.ts"
 import type { Database } from "../../stores/postgres/database.ts"
-import { revokeLeases } from "../../stores/transfer.ts"
 import type { SentTree } from "../../travel/travel.ts"
 import type { Leftovers } from "./leftovers.ts"
 import { Placement, Standing, Summary } from "./placement.ts"
