@@ -130,6 +130,19 @@ it("judges rg by the configuration that the files name", async () => {
   ])
 })
 
+it("refuses rg beside a denied file if a file that runs before each command could configure it", async () => {
+  const exporting = "export RIPGREP_CONFIG_PATH=~/rgrc"
+  const hooks = {
+    SessionStart: [{ hooks: [{ type: "command", command: `echo '${exporting}' >> "$CLAUDE_ENV_FILE"` }] }],
+  }
+  for (const settings of [{ env: { BASH_ENV: "setup.sh" } }, { env: { CLAUDE_ENV_FILE: "setup.sh" } }, { hooks }]) {
+    const place = scratch({ ".env": "KEY=hidden", "setup.sh": exporting }, { rgrc: "--hidden" })
+    const flags = ["--disallowedTools", "Read(.env)", "--settings", JSON.stringify(settings)]
+    const { texts } = await play(place, [["Bash", { command: "rg KEY" }]], flags)
+    expect(texts[0]).toContain("Bash was refused. It would read")
+  }
+})
+
 it("reads the files while the model thinks, and ends their shell at exit", async () => {
   const home = { ".bashrc": "echo $$ >~/new; mv ~/new ~/pid; while :; do sleep 1; done" }
   const answer = async () => {

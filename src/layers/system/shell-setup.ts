@@ -22,12 +22,15 @@ export class ShellSetup extends Context.Tag("peri/ShellSetup")<
     readonly addToPath: (folder: string) => Effect.Effect<void>
     /** The line of bash runs before each command. */
     readonly addToPrelude: (line: string) => Effect.Effect<void>
+    /** The file, once it exists, is sourced before each command. */
+    readonly addEnvFile: (path: string) => Effect.Effect<void>
     /** Each command passes through the function, after its approval and just before it runs. */
     readonly addRewrite: (rewrite: Rewrite) => Effect.Effect<void>
     /** All that was added, once each and in order. */
     readonly current: () => {
       readonly path: ReadonlyArray<string>
       readonly prelude: ReadonlyArray<string>
+      readonly envFiles: ReadonlyArray<string>
       readonly rewrites: ReadonlyArray<Rewrite>
     }
 
@@ -46,14 +49,16 @@ export class ShellSetup extends Context.Tag("peri/ShellSetup")<
 export const make: Effect.Effect<ShellSetup["Type"]> = Effect.sync(() => {
   const path = new Set<string>()
   const prelude = new Set<string>()
+  const envFiles = new Set<string>()
   const rewrites = new Set<Rewrite>()
   const folders = new Map<string, () => string>()
   let definitions = Effect.succeed(NO_DEFINITIONS)
   return {
     addToPath: (folder) => Effect.sync(() => void path.add(folder)),
     addToPrelude: (line) => Effect.sync(() => void prelude.add(line)),
+    addEnvFile: (file) => Effect.sync(() => void envFiles.add(file)),
     addRewrite: (rewrite) => Effect.sync(() => void rewrites.add(rewrite)),
-    current: () => ({ path: [...path], prelude: [...prelude], rewrites: [...rewrites] }),
+    current: () => ({ path: [...path], prelude: [...prelude], envFiles: [...envFiles], rewrites: [...rewrites] }),
     userDefinitions: Effect.suspend(() => definitions),
     folderOf: (agentId) => folders.get(agentId)?.(),
     provideDefinitions: (source) =>

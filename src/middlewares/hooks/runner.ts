@@ -17,7 +17,7 @@ import { agentVariables } from "../../layers/system/agent-variables.ts"
 import { Environment, type Variables } from "../../layers/system/environment.ts"
 import { makeCapture, outputsFolder } from "../../layers/system/output/capture.ts"
 import { Scratch } from "../../layers/system/scratch.ts"
-import { quote, ShellSetup } from "../../layers/system/shell-setup.ts"
+import { ShellSetup } from "../../layers/system/shell-setup.ts"
 import { perform } from "./actions.ts"
 import type { Handler } from "./config.ts"
 import { interpret, type RawReply, type Reply } from "./reply.ts"
@@ -131,7 +131,7 @@ export const makeRunner = (
           ...fields,
         })
         const envFile = SET_VARIABLES.includes(event) ? join(yield* (yield* Scratch).folder, `${event}.sh`) : undefined
-        if (envFile) yield* shell.addToPrelude(`[ ! -f ${quote(envFile)} ] || . ${quote(envFile)}`)
+        if (envFile) yield* shell.addEnvFile(envFile)
         const variables = {
           ...(yield* Settings).variables,
           ...(yield* agentVariables),

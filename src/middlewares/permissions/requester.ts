@@ -1,8 +1,10 @@
 /** What the rules may learn of an agent and its shell, and the programs that they may ask. */
 import { Effect } from "effect"
 import { Role } from "../../core/agent/role.ts"
+import { ToolError } from "../../core/tool/tool.ts"
 import type { Requester } from "../../layers/permissions/judge.ts"
 import { Settings } from "../../layers/settings/settings.ts"
+import { stat } from "../../layers/system/disk.ts"
 import { git } from "../../layers/system/processes/git.ts"
 import { Processes, run } from "../../layers/system/processes/processes.ts"
 import { ShellSetup } from "../../layers/system/shell-setup.ts"
@@ -14,7 +16,7 @@ const TIMEOUT = "10 seconds"
 export const makeRequester: Effect.Effect<Requester, never, RequesterServices> = Effect.gen(function* () {
   const role = yield* Role
   const { variables } = yield* Settings
-  const { userDefinitions } = yield* ShellSetup
+  const { userDefinitions, current } = yield* ShellSetup
   const withProcesses = Effect.provideService(Processes, yield* Processes)
   return {
     get folder() {
@@ -28,6 +30,8 @@ export const makeRequester: Effect.Effect<Requester, never, RequesterServices> =
         const { ripgrepPath } = yield* Effect.promise(() => import("../../layers/system/files/ripgrep.ts"))
         // The user's start-up files may name a configuration that makes it search more.
         const { env = variables } = yield* userDefinitions
+        if (env.BASH_ENV || env.CLAUDE_ENV_FILE || current().envFiles.some(stat))
+          return yield* new ToolError({ message: "A file that runs before each command may configure ripgrep." })
         return yield* withProcesses(run({ command: yield* ripgrepPath, args, cwd, env, timeout: TIMEOUT }))
       }),
   }

@@ -60,18 +60,19 @@ const behindPrefix = (prefix: string, program: Program): Program => {
   return { ...program, command, args, pipes: [...(program.pipes ?? []), "stderr"] }
 }
 
+const sourcing = (file: string) => `[ ! -f ${quote(file)} ] || . ${quote(file)}`
+
 export const programMaker = ({ env, inherited, root, options, setup }: Surroundings): ((script: Script) => Program) => {
   const here = { cwd: root, env }
   // A PATH from the settings may have no bash on it, and the command's own error says more than that would.
   const bash = findProgram(options.bash, here) ? options.bash : findProgram("bash", { cwd: root, env: inherited })
   const ripgrep = findProgram("rg", here) ? undefined : folderOfRipgrep()
-  const envFile = options.envFile && quote(resolve(root, options.envFile))
-  const ownLines = envFile ? [`[ ! -f ${envFile} ] || . ${envFile}`] : []
+  const ownLines = options.envFile ? [sourcing(resolve(root, options.envFile))] : []
   const unattended = { ...env, ...UNATTENDED }
 
   return ({ cwd, prelude, command, readsInput }) => {
     const added = setup.current()
-    const lines = [...ownLines, ...added.prelude].map((line) => `${line}; `).join("")
+    const lines = [...ownLines, ...added.prelude, ...added.envFiles.map(sourcing)].map((line) => `${line}; `).join("")
     // One stream keeps the order of stdout and stderr. `eval` keeps a syntax error from taking the prelude along.
     const script = `${prelude}exec 2>&1${readsInput ? "" : " </dev/null"}; ${lines}eval ${command}`
     const PATH = [env.PATH ?? "/usr/bin:/bin", ...added.path, ripgrep].filter(Boolean).join(delimiter)
