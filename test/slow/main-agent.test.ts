@@ -27,6 +27,23 @@ it("runs as a definition, with its prompt, tools, model and hooks", async () => 
   ])
 })
 
+it("puts a definition's prompt in the place of Peri's own, but not for its sub-agents or against a flag", async () => {
+  const agent = (name, body) => ({ [`.claude/agents/${name}.md`]: `---\nname: ${name}\ndescription: D.\n---\n${body}` })
+  const place = scratch({ "CLAUDE.md": "Use tabs." }, { ...agent("poet", "Write verse."), ...agent("blank", "") })
+  const { requests } = await play(place, [["Agent", { prompt: "Help." }]], ["--agent", "poet"])
+  const [main, child, mainAgain] = requests
+  expect(main.system).toMatch(/^Write verse\.[^]*Working directory[^]*Use tabs\./)
+  expect(main.system).not.toMatch(/You are Peri|# Working on code|# Using tools/)
+  expect(mainAgain.text).not.toContain("An update")
+  expect(child.system).toMatch(/^You are Peri[^]*Use tabs\./)
+  expect(child.raw).not.toMatch(/Write verse|An update/)
+
+  const systemWith = async (...flags) => (await play(place, [], ["--agent", ...flags])).requests[0].system
+  expect(await systemWith("poet", "--system-prompt", "Write prose.")).toMatch(/^Write prose\.(?![^]*Write verse)/)
+  expect(await systemWith("poet", "--system-prompt", "")).toMatch(/^Write verse\./)
+  for (const name of ["blank", "plan"]) expect(await systemWith(name)).toMatch(/^You are Peri/)
+})
+
 it("lists a plugin's skill by its folder, and offers its workflow as a command under the name in its meta", async () => {
   const place = scratch({
     "kit/skills/tables/SKILL.md": "---\nname: table-design\ndescription: Tables.\n---\nUse keys.",

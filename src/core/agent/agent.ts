@@ -1,6 +1,6 @@
 /** An agent: a role, a thread and a chain. The main agent and every sub-agent are made here, in the same way. */
 
-import { Context, Deferred, Effect, type Scope } from "effect"
+import { Array, Context, Deferred, Effect, type Scope } from "effect"
 import { Chain, compose } from "../chain/chain.ts"
 import type { Hooks, PromptSection } from "../chain/middleware.ts"
 import type { UserMessage } from "../conversation/message.ts"
@@ -89,8 +89,11 @@ export const services = ({
 const zone = (sections: ReadonlyArray<PromptSection>, name: PromptSection["zone"]) =>
   sections.flatMap(({ zone, text }) => (zone === name && text.trim() ? [text.trim()] : [])).join("\n\n")
 
-const withoutReplaced = (sections: ReadonlyArray<PromptSection>) =>
-  sections.filter(({ name }) => name === undefined || !sections.some(({ replaces }) => replaces === name))
+/** Sections that replace others lead their zone. */
+const withoutReplaced = (sections: ReadonlyArray<PromptSection>) => {
+  const [others, replacing] = Array.partition(sections, ({ replaces }) => replaces !== undefined)
+  return [...replacing, ...others].filter(({ name }) => !replacing.some(({ replaces }) => replaces === name))
+}
 
 /** Completes an agent, given its services and its built chain. A new thread's system prompt is frozen here. */
 export const make = (

@@ -20,6 +20,9 @@ export const OF_SYSTEM_PROMPT = "system-prompt."
 /** The name of the system prompt's section on how to work on code. */
 export const CODING_SECTION = "coding"
 
+/** The name of the other sections of Peri's own prompt: who the agent is, and how it behaves. */
+export const CONDUCT_SECTION = "conduct"
+
 export const WITHDRAWN = "This no longer applies."
 
 const Lengths = () => Schema.Record({ key: Schema.String, value: Schema.Number })

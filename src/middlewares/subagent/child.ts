@@ -93,15 +93,11 @@ export interface Order {
   readonly outputSchema: Role["Type"]["outputSchema"]
 }
 
-export const specFor = ({
-  id,
-  callId,
-  definition,
-  start,
-  isolated,
-  model,
-  outputSchema,
-}: Order): Effect.Effect<ChildSpec, Failure, MiddlewareServices> =>
+/** A parent's part is not its child's. So a new child of such a parent inherits nothing, and makes its own prompt. */
+export const specFor = (
+  { id, callId, definition, start, isolated, model, outputSchema }: Order,
+  parentHasPart: boolean,
+): Effect.Effect<ChildSpec, Failure, MiddlewareServices> =>
   Effect.gen(function* () {
     const equipment = yield* equipmentOf(definition)
     const { instructions, attachments } = yield* briefing(definition, `${equipment.passage}\n\n${REPORT}`.trim())
@@ -114,12 +110,14 @@ export const specFor = ({
     const preferred =
       model ??
       (start === "fork" ? undefined : (definition.model ?? (yield* Settings).variables.CLAUDE_CODE_SUBAGENT_MODEL))
+    const ofParent =
+      start === "new" && parentHasPart ? [] : inherited(yield* (yield* Thread).transcript, start === "fork")
     return {
       id,
       callId,
       outputSchema,
       agentType: definition.name,
-      thread: start === "resume" ? id : [...inherited(yield* (yield* Thread).transcript, start === "fork"), ...own],
+      thread: start === "resume" ? id : [...ofParent, ...own],
       maxTurns: definition.maxTurns ?? USUAL_MAX_TURNS,
       hidesTool: yield* narrowing(definition, equipment, yield* (yield* Toolbox).catalog),
       persona: { hooks: definition.hooks, instructions, notesOnly },

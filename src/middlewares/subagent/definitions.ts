@@ -60,6 +60,9 @@ export interface Definition {
   readonly initialPrompt: string | undefined
 }
 
+/** In the place of a path. */
+export const BUILT_IN = "built in"
+
 const MEMORY_SCOPES = ["user", "project", "local"] as const
 
 const NEEDS_NAME = "An agent needs a name and a description in its front matter."
@@ -175,7 +178,7 @@ const load = Effect.gen(function* () {
   for (const plugin of (yield* Plugins).all)
     for (const path of plugin.agents) yield* addFolder({ path, ofProject: false }, plugin)
   for (const [name, text] of Object.entries({ "general-purpose": general, explorer, plan, verification }))
-    add(name, "built in", yield* parseDocument(text, AGENT_FIELDS))
+    add(name, BUILT_IN, yield* parseDocument(text, AGENT_FIELDS))
 
   const { kept, findings } = firstOfEachName("agents", found)
   return { all: kept, findings: [...findings, ...problems] }

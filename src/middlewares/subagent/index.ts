@@ -1,15 +1,15 @@
 /** Hands work to sub-agents. Each runs the same loop and blueprint, on a thread of its own. */
 
-import { Effect, Layer } from "effect"
+import { Array, Effect, Layer } from "effect"
 import { Role } from "../../core/agent/role.ts"
-import { Middleware } from "../../core/chain/middleware.ts"
+import { Middleware, type PromptSection } from "../../core/chain/middleware.ts"
 import { info } from "../../core/conversation/message.ts"
 import { shorten } from "../../core/conversation/unicode.ts"
 import { type Call, Denied } from "../../core/tool/call.ts"
 import * as Tool from "../../core/tool/tool.ts"
 import { parametersOf } from "../../core/tool/tool-parameters.ts"
 import { type NotesOnly, Persona } from "../../layers/agents/children.ts"
-import { keepCurrent } from "../../layers/agents/passages.ts"
+import { CODING_SECTION, CONDUCT_SECTION, keepCurrent } from "../../layers/agents/passages.ts"
 import { Tasks } from "../../layers/agents/tasks.ts"
 import * as Slot from "../../layers/host/slot.ts"
 import { isWithin, realTarget } from "../../layers/system/disk.ts"
@@ -40,6 +40,17 @@ const keepToNotes = (notesOnly: ReadonlyArray<NotesOnly>, call: Call): Effect.Ef
     : Effect.succeed(call)
 }
 
+/** The section with this text takes the place of all of Peri's own. */
+const asWholePrompt =
+  (text: string) =>
+  (section: PromptSection): ReadonlyArray<PromptSection> =>
+    section.text === text
+      ? [
+          { ...section, replaces: CONDUCT_SECTION },
+          { ...section, text: "", replaces: CODING_SECTION },
+        ]
+      : [section]
+
 const session = Layer.provideMerge(poolLayer, definitionsLayer)
 
 const layer = Layer.scoped(
@@ -48,7 +59,8 @@ const layer = Layer.scoped(
     const { all, findings, refresh } = yield* Definitions
     const { maxDepth } = yield* SubagentPool
     const { starter, awaitMove } = yield* Tasks
-    const backstage = { startTask: yield* starter, awaitMove, scope: yield* Effect.scope }
+    const part = yield* chosenPart
+    const caller = { startTask: yield* starter, awaitMove, scope: yield* Effect.scope, hasPart: part !== undefined }
     const services = yield* Effect.context<Effect.Effect.Context<ReturnType<typeof launch>>>()
     const { instructions, notesOnly = [] } = yield* Persona
     const sendMessage = yield* makeSendMessage
@@ -77,13 +89,12 @@ const layer = Layer.scoped(
       run: (input, { callId }) =>
         Effect.flatMap(
           Effect.promise(() => import("./launch.ts")),
-          ({ launch }) => Effect.provide(launch(backstage, input, callId), services),
+          ({ launch }) => Effect.provide(launch(caller, input, callId), services),
         ),
     })
 
     const typesListed = () => ["# Sub-agent types", ...linesWithin(all(), LISTING_CHARACTERS).lines].join("\n")
-    const part = yield* chosenPart
-    const ofPart = part ? [["your part", part.passage] as const] : []
+    const ofPart = part?.passage ? [["your part", part.passage] as const] : []
     const prompt = yield* keepCurrent(
       "sub-agent types",
       Effect.sync(() => new Map([["the list", typesListed()], ...ofPart])),
@@ -93,6 +104,9 @@ const layer = Layer.scoped(
 
     return {
       ...prompt,
+      ...(part?.isWholePrompt && {
+        promptContribution: Effect.map(prompt.promptContribution, Array.flatMap(asWholePrompt(part.passage))),
+      }),
       ...(part && { hidesTool: part.hidesTool, beforePrompt: part.beforePrompt }),
       // Before approval, so that rules judge the type that will run.
       beforeTool: (call) =>

@@ -61,15 +61,17 @@ const orderFor = (input: Input, callId: string) =>
     } satisfies Order
   })
 
-/** What the calling agent has for work in the background. */
-export interface Backstage {
+/** The agent that calls the tool. */
+export interface Caller {
+  /** Whether it runs as a definition, as with `--agent`. */
+  readonly hasPart: boolean
   readonly startTask: StartTask
   readonly awaitMove: Effect.Effect<void>
   readonly scope: Scope.Scope
 }
 
 export const launch = (
-  { startTask, awaitMove, scope }: Backstage,
+  { hasPart, startTask, awaitMove, scope }: Caller,
   input: Input,
   callId: string,
 ): Effect.Effect<Tool.ToolResult, Tool.Failure, MiddlewareServices | Definitions | SubagentPool> =>
@@ -85,7 +87,7 @@ export const launch = (
 
     const order = yield* orderFor(input, callId)
     const { id, definition } = order
-    const spec = yield* specFor(order)
+    const spec = yield* specFor(order, hasPart)
     const { cwd, depth } = yield* Role
     const early: Array<UserMessage> = []
     let child: Agent | undefined

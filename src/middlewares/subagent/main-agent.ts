@@ -18,12 +18,14 @@ import type { NotesOnly } from "../../layers/agents/children.ts"
 import type { MiddlewareServices } from "../../layers/host/slot.ts"
 import { SessionOptions } from "../../layers/settings/session-options.ts"
 import { briefing } from "./child.ts"
-import type { Definition } from "./definitions.ts"
+import { BUILT_IN, type Definition } from "./definitions.ts"
 import { declareServers, equipmentOf } from "./equipment.ts"
 
 export interface Part {
-  /** For the system prompt. */
+  /** For the system prompt. It may be empty. */
   readonly passage: string
+  /** Whether the passage takes the place of Peri's own prompt. */
+  readonly isWholePrompt: boolean
   readonly hidesTool: (tool: Tool) => boolean
   readonly notesOnly: ReadonlyArray<NotesOnly>
   readonly beforePrompt: Hooks["beforePrompt"]
@@ -69,17 +71,20 @@ const openingWith = (initial: string | undefined) =>
 
 export const takePart = (definition: Definition): Effect.Effect<Part, Failure, MiddlewareServices | Scope.Scope> =>
   Effect.gen(function* () {
-    const { name, tools, hooks, initialPrompt } = definition
+    const { path, tools, hooks, initialPrompt } = definition
     yield* applyChoices(definition)
     yield* Effect.forEach(hooks, (yield* SkillHooks).add)
     yield* declareServers((yield* Role).agentId, definition)
     const { isListed, isBarred, hasServers, notesOnly, passage } = yield* equipmentOf(definition)
-    const { instructions } = yield* briefing(definition, passage)
+    // A flag wins over the definition. The SDKs give an empty prompt where their caller gave none.
+    const own = (yield* SessionOptions).systemPrompt ? "" : definition.instructions
+    const { instructions } = yield* briefing({ ...definition, instructions: own }, passage)
     return {
       ...(yield* openingWith(initialPrompt)),
       notesOnly,
-      passage:
-        `# Your part: ${name}\nThe user chose this part for you. A sub-agent leaves it aside.\n\n${instructions}`.trim(),
+      passage: instructions,
+      // The built-in prompts are written to follow Peri's own.
+      isWholePrompt: own !== "" && path !== BUILT_IN,
       hidesTool: (tool) => {
         if (tool.alwaysOffered) return false
         if (isBarred(tool.name)) return true

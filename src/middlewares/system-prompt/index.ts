@@ -6,7 +6,7 @@ import { Role } from "../../core/agent/role.ts"
 import { Middleware, type PromptSection } from "../../core/chain/middleware.ts"
 import { info } from "../../core/conversation/message.ts"
 import * as Thread from "../../core/thread/thread.ts"
-import { CODING_SECTION, OF_SYSTEM_PROMPT } from "../../layers/agents/passages.ts"
+import { CODING_SECTION, CONDUCT_SECTION, OF_SYSTEM_PROMPT } from "../../layers/agents/passages.ts"
 import * as Slot from "../../layers/host/slot.ts"
 import { SessionOptions } from "../../layers/settings/session-options.ts"
 import * as Setting from "../../layers/settings/setting.ts"
@@ -26,9 +26,9 @@ const TOLD = `${OF_SYSTEM_PROMPT}told`
 const Facts = Schema.Record({ key: Schema.String, value: Schema.String })
 
 const OWN_PROMPT: ReadonlyArray<PromptSection> = [
-  { zone: "static", text: identity },
+  { zone: "static", text: identity, name: CONDUCT_SECTION },
   { zone: "static", text: coding, name: CODING_SECTION },
-  { zone: "static", text: system },
+  { zone: "static", text: system, name: CONDUCT_SECTION },
 ]
 
 const ANY_LANGUAGE = "Reply in the language that the user writes in."
