@@ -4,7 +4,7 @@ import { expect, it } from "vitest"
 import { editor } from "../support/editor.ts"
 import { sdkHttpServer, sdkStdioServer, serveOver } from "../support/mcp-sdk-server.mjs"
 import { makeServer, stdioServer } from "../support/mcp-server.mjs"
-import { call, project, until } from "../support/peri.ts"
+import { call, play, project, until } from "../support/peri.ts"
 import { serve } from "../support/servers.ts"
 
 const config = (mcpServers) => ["--mcp-config", JSON.stringify({ mcpServers })]
@@ -121,6 +121,35 @@ it("finds each server's revision, and shows an old program nothing but what it k
   ])
   expect(read("log")).toBe("initialize\nnotifications/initialized\ntools/list\n")
   expect([read("pids"), read("starts")]).toEqual([expect.stringMatching(/^\d+\n$/), "started\n"])
+})
+
+it("masks the tokens that a refresh brings, those that they replace, and a header that a helper gives", async () => {
+  const mcp = sdkHttpServer("reject")
+  const { url } = await serve((request, response) => {
+    if (request.url.includes("protected-resource"))
+      return { body: { resource: `${url}/mcp`, authorization_servers: [url] } }
+    const endpoints = { authorization_endpoint: `${url}/authorize`, token_endpoint: `${url}/token` }
+    if (request.url.includes("authorization-server"))
+      return { body: { issuer: url, ...endpoints, response_types_supported: ["code"] } }
+    if (request.url === "/token")
+      return { body: { token_type: "Bearer", access_token: "second-access", refresh_token: "second-refresh" } }
+    if (request.headers.authorization !== `Bearer ${refused}`) return mcp(request, response)
+    return { status: 401, headers: { "www-authenticate": "Bearer" } }
+  })
+  let refused = ""
+  const tokens = { token_type: "Bearer", access_token: "first-access", refresh_token: "first-refresh" }
+  const stored = { version: 1, servers: { [`${url}/mcp`]: { tokens, client: { client_id: "c1" } } } }
+  const place = await project([], { home: { ".peri/oauth.json": stored } })
+  const headersHelper = `echo '{"Authorization": "Bearer of-a-helper"}'`
+  const servers = { s: { url: `${url}/mcp` }, t: { url: `${url}/mcp`, headersHelper } }
+  const expire = () => {
+    refused = "first-access"
+    return ["mcp__s__add", { a: 1, b: 2 }]
+  }
+  const show = ["Bash", { command: "echo {first,second}-{access,refresh} of-a-helper" }]
+  const steps = [["mcp__s__add", { a: 1, b: 2 }], ["mcp__t__add", { a: 1, b: 2 }], expire, show]
+  const { texts, failed } = await play(place, steps, ["--dangerously-skip-permissions", ...config(servers)])
+  expect([failed.includes(true), texts[3]]).toEqual([false, Array(5).fill("[masked secret]").join(" ")])
 })
 
 it("refreshes the tokens that 0.1.0 stored, and only at the login server that gave them", async () => {

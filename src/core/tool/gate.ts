@@ -144,6 +144,7 @@ export const pass = (
       onLeft: (): CallView => ({ ...unknownCall(request), caller: request.caller }),
       onRight: Call.view,
     })
+    const resultLimit = Either.getOrUndefined(resolved)?.tool.resultLimit
     let soFar = () => ""
     let hasBegun = false
 
@@ -159,7 +160,9 @@ export const pass = (
     }).pipe(
       Effect.catchAllCause((cause) => Effect.succeed(resultOf(cause))),
       Effect.map((result) => maskResult(mask, result)),
-      Effect.flatMap((result) => Effect.map(limiter.limit(result.content), (content) => ({ ...result, content }))),
+      Effect.flatMap((result) =>
+        Effect.map(limiter.limit(result.content, resultLimit), (content) => ({ ...result, content })),
+      ),
     )
 
     const interrupted = Effect.gen(function* () {

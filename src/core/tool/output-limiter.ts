@@ -6,6 +6,6 @@ export class OutputLimiter extends Context.Tag("peri/OutputLimiter")<
   OutputLimiter,
   {
     /** Content within the limit comes back as it is. The rest is kept where the model can page through it. */
-    readonly limit: (content: ReadonlyArray<Content>) => Effect.Effect<ReadonlyArray<Content>>
+    readonly limit: (content: ReadonlyArray<Content>, characters?: number) => Effect.Effect<ReadonlyArray<Content>>
   }
 >() {}

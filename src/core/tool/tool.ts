@@ -47,6 +47,8 @@ export interface Invocation {
 export interface Traits {
   /** No second call would bring its result back, so compaction never shortens it. */
   readonly keepsResult?: boolean | undefined
+  /** How many characters of its result reach the model, if not the usual number. */
+  readonly resultLimit?: number | undefined
   /**
    * Stays on offer although a list of tools leaves it out.
    * - `session`: the list of `--tools`, which chooses among the built-in tools.
@@ -152,6 +154,7 @@ const declare = <A, I>(declaration: Declaration<A, I>, invoke: (input: A) => Inv
     visibility: declaration.visibility ?? "direct",
     concurrent: declaration.concurrent ?? false,
     keepsResult: declaration.keepsResult,
+    resultLimit: declaration.resultLimit,
     alwaysOffered: declaration.alwaysOffered,
     staysForUser: declaration.staysForUser,
     reachesDeferred: declaration.reachesDeferred,

@@ -3,13 +3,11 @@
 import * as Acp from "@agentclientprotocol/sdk/unstable"
 import { Effect, Option } from "effect"
 import * as Schema from "effect/Schema"
-import type { Channel, ServerSpec } from "../../layers/mcp/spec.ts"
+import { type Channel, METHOD_NOT_FOUND, type ServerSpec } from "../../layers/mcp/spec.ts"
 import { objectAt } from "../../layers/settings/edit.ts"
 import type { Client } from "./client.ts"
 import { ConnectedMessage, makeConnectedTunnels } from "./connected-tunnel.ts"
 import { makeStatelessTunnels, StatelessNotification } from "./stateless-tunnel.ts"
-
-const METHOD_NOT_FOUND = -32601
 
 const Notification = Schema.Union(ConnectedMessage, StatelessNotification)
 type Notification = typeof Notification.Type

@@ -15,6 +15,7 @@ import { declarations } from "../../layers/mcp/sources.ts"
 import type { ServerSpec } from "../../layers/mcp/spec.ts"
 import * as Plugins from "../../layers/plugins/plugins.ts"
 import { editJson, editSetting, type JsonObject, objectAt } from "../../layers/settings/edit.ts"
+import * as Secrets from "../../layers/settings/secrets.ts"
 import { SessionOptions } from "../../layers/settings/session-options.ts"
 import * as Settings from "../../layers/settings/settings.ts"
 import { describeWithheld } from "../../layers/settings/settings.ts"
@@ -80,7 +81,7 @@ const pairs = (flag: string, separator: string, given: ReadonlyArray<string>) =>
   )
 
 const servicesFor = (options: SessionOptions["Type"]) =>
-  Plugins.layer.pipe(
+  Layer.merge(Plugins.layer, Layer.effect(Secrets.Secrets, Secrets.make)).pipe(
     Layer.provideMerge(Settings.layer),
     Layer.provideMerge(Layer.succeed(SessionOptions, options)),
     Layer.merge(hostLayer({ persist: false })),

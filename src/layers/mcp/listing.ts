@@ -3,8 +3,7 @@
 import { Effect } from "effect"
 import * as Schema from "effect/Schema"
 import { optional, String as Text } from "effect/Schema"
-import type { JsonObject } from "../settings/edit.ts"
-import { objectAt } from "../settings/edit.ts"
+import { type JsonObject, objectAt } from "../settings/edit.ts"
 import * as Setting from "../settings/setting.ts"
 import { McpError } from "./spec.ts"
 
@@ -14,6 +13,7 @@ export const RemoteTool = Schema.Struct({
   ...Described,
   inputSchema: optional(Setting.AnyObject),
   annotations: optional(Schema.NullOr(Setting.AnyObject)),
+  _meta: optional(Schema.Unknown),
 })
 export type RemoteTool = typeof RemoteTool.Type
 
@@ -30,11 +30,20 @@ export const RemoteResource = Schema.Struct({ ...Described, uri: Text })
 const MAX_PAGES = 1000
 const MAX_ITEMS = 20_000
 
+type Request = (method: string, params: JsonObject) => Effect.Effect<JsonObject, McpError>
+
+export interface Listed<A> {
+  readonly items: ReadonlyArray<A>
+  readonly malformed: number
+}
+
+export const NOTHING: Listed<never> = { items: [], malformed: 0 }
+
 export const listAll = <A, I>(
-  request: (method: string, params: JsonObject) => Effect.Effect<JsonObject, McpError>,
+  request: Request,
   kind: "tools" | "prompts" | "resources",
   item: Schema.Schema<A, I>,
-): Effect.Effect<{ readonly items: ReadonlyArray<A>; readonly malformed: number }, McpError> =>
+): Effect.Effect<Listed<A>, McpError> =>
   Effect.gen(function* () {
     const found: Array<unknown> = []
     const cursors = new Set<unknown>()
@@ -55,3 +64,11 @@ export const listAll = <A, I>(
     const items = [...new Map(valid.map((one) => [objectAt(one).uri ?? objectAt(one).name, one])).values()]
     return { items, malformed: found.length - valid.length }
   })
+
+/** A server of the Python Agent SDK says that it has tools even if it has none, and then lacks the method. */
+export const listTools = (request: Request): Effect.Effect<Listed<RemoteTool>, McpError> =>
+  Effect.catchIf(
+    listAll(request, "tools", RemoteTool),
+    ({ reason }) => reason === "unknown",
+    () => Effect.succeed(NOTHING),
+  )

@@ -8,7 +8,7 @@ import {
   type OAuthDiscoveryState,
   PrivateKeyJwtProvider,
 } from "@modelcontextprotocol/client"
-import { Effect } from "effect"
+import { Effect, Predicate } from "effect"
 import * as Schema from "effect/Schema"
 import { shorten } from "../../core/conversation/unicode.ts"
 import type { Failure } from "../../core/protocol/sessions.ts"
@@ -18,6 +18,7 @@ import { type Credentials, credentialsFor } from "./credentials.ts"
 import type { Fetch } from "./fetch.ts"
 import { SILENT } from "./sdk-errors.ts"
 import { McpError, type OAuthOptions, type Remote } from "./spec.ts"
+import type { Surroundings } from "./surroundings.ts"
 
 const STEP_TIMEOUT = "30 seconds"
 
@@ -105,8 +106,19 @@ const machineProvider = ({ clientId = "", clientSecret = "", privateKey, algorit
 const accessToken = ({ tokens }: Credentials) =>
   typeof tokens?.access_token === "string" ? tokens.access_token : undefined
 
-export const makeOAuth = (name: string, remote: Remote, periHome: string, fetchFn: Fetch): OAuth => {
-  const store = credentialsFor(periHome, remote.url)
+const secretsIn = ({ tokens, client }: Credentials): ReadonlyArray<string> =>
+  [tokens?.access_token, tokens?.refresh_token, tokens?.id_token, client?.client_secret].filter(Predicate.isString)
+
+export const makeOAuth = (name: string, remote: Remote, around: Surroundings, fetchFn: Fetch): OAuth => {
+  const store = credentialsFor(around.periHome, remote.url)
+  // Every secret is masked from when it is first seen, whichever process got it.
+  const hold = (known: Credentials) => Effect.forEach(secretsIn(known), around.holdSecret, { discard: true })
+  const read = Effect.tap(store.read, hold)
+  const save = (known: Credentials) =>
+    Effect.zipRight(
+      hold(known),
+      store.update(() => known),
+    )
   const needsLogin = new McpError({
     reason: "auth",
     message: `it needs a login. Run /mcp login ${name}, or peri mcp login ${name}`,
@@ -119,6 +131,8 @@ export const makeOAuth = (name: string, remote: Remote, periHome: string, fetchF
       try: (signal) =>
         auth(provider, {
           serverUrl: remote.url,
+          // Widely used servers, Atlassian's and Slack's among them, give an issuer that is not their address, and could
+          // not be logged in to. `providerFor` binds secrets to the address instead.
           skipIssuerMetadataValidation: true,
           fetchFn: (url, init) => fetchFn(url, { ...init, signal }),
           ...(scope && { scope }),
@@ -136,12 +150,12 @@ export const makeOAuth = (name: string, remote: Remote, periHome: string, fetchF
   }
 
   return {
-    token: Effect.map(store.read, accessToken),
+    token: Effect.map(read, accessToken),
 
     renew: (refused, response) =>
       Effect.gen(function* () {
         yield* store.lock
-        const stored = yield* store.read
+        const stored = yield* read
         if (accessToken(stored) && accessToken(stored) !== refused) return accessToken(stored)
 
         const challenge = extractWWWAuthenticateParams(response)
@@ -162,7 +176,7 @@ export const makeOAuth = (name: string, remote: Remote, periHome: string, fetchF
           yield* step(provider, known)
           known = held.credentials
         }
-        yield* Effect.uninterruptible(store.update(() => known))
+        yield* Effect.uninterruptible(save(known))
         return accessToken(known) && accessToken(known) !== refused ? accessToken(known) : yield* needsLogin
       }).pipe(Effect.scoped),
 
@@ -170,7 +184,7 @@ export const makeOAuth = (name: string, remote: Remote, periHome: string, fetchF
       Effect.gen(function* () {
         const { redirectUrl, state, code } = yield* listenForCode(remote.oauth.callbackPort)
         // A registration is for one redirect address, and this one is new.
-        const known = { ...(yield* store.read), tokens: undefined, client: undefined }
+        const known = { ...(yield* read), tokens: undefined, client: undefined }
         const { provider, held } = providerFor(remote, known, redirectUrl, state)
         yield* step(provider, known)
         if (!/^https?:$/.test(held.page?.protocol ?? ""))
@@ -180,7 +194,7 @@ export const makeOAuth = (name: string, remote: Remote, periHome: string, fetchF
           known,
           yield* Effect.raceFirst(code, Effect.zipRight(show(String(held.page)), Effect.never)),
         )
-        yield* store.update(() => held.credentials)
+        yield* save(held.credentials)
       }).pipe(Effect.scoped),
 
     needsLogin,

@@ -40,9 +40,11 @@ export const remoteLink = (
 ): Effect.Effect<Link, Failure, Processes> =>
   Effect.gen(function* () {
     const plain = fetchOn(around.http, () => lose(new McpError({ message: TOO_LARGE })))
-    const oauth = makeOAuth(name, remote, around.periHome, plain)
+    const oauth = makeOAuth(name, remote, around, plain)
     const own = { ...remote.headers, ...(remote.headersHelper && (yield* helperHeaders(remote.headersHelper, around))) }
-    const usesOAuth = !new Headers(own).has("authorization")
+    const authorization = new Headers(own).get("authorization")
+    yield* around.holdSecret(authorization?.replace(/^\w+ +/, ""))
+    const usesOAuth = authorization === null
     let token = usesOAuth ? yield* oauth.token : undefined
 
     const fetch: Fetch = async (url, init) => {

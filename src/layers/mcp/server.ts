@@ -5,7 +5,7 @@ import type { JsonObject } from "../settings/edit.ts"
 import type { Processes } from "../system/processes/processes.ts"
 import { type Connection, connect, type News } from "./connection.ts"
 import { fetchOn } from "./fetch.ts"
-import { listAll, RemotePrompt, RemoteTool } from "./listing.ts"
+import { listAll, listTools, NOTHING, RemotePrompt, type RemoteTool } from "./listing.ts"
 import { makeOAuth } from "./oauth.ts"
 import { McpError, type ServerSpec } from "./spec.ts"
 import { type Surroundings } from "./surroundings.ts"
@@ -97,11 +97,10 @@ export const makeServer = (
     const discover = ({ offers, request }: Connection) =>
       Effect.gen(function* () {
         const ask = (method: string, params: JsonObject) => request(method, params, { timeoutMs: startupMs })
-        const none = { items: [], malformed: 0 }
-        const tools = offers.tools || spec.system ? yield* listAll(ask, "tools", RemoteTool) : none
+        const tools = offers.tools || spec.system ? yield* listTools(ask) : NOTHING
         const prompts = offers.prompts
-          ? yield* Effect.orElseSucceed(listAll(ask, "prompts", RemotePrompt), () => none)
-          : none
+          ? yield* Effect.orElseSucceed(listAll(ask, "prompts", RemotePrompt), () => NOTHING)
+          : NOTHING
         const problem =
           tools.malformed > 0 ? `${tools.malformed} of its tools are malformed, and were left out` : undefined
         return { tools: tools.items, prompts: prompts.items, hasResources: Boolean(offers.resources), problem }
@@ -260,7 +259,7 @@ export const makeServer = (
           // The attempt to connect records what the server asks for.
           yield* settled.await
           yield* owner
-            .run(makeOAuth(spec.name, transport, around.periHome, fetchOn(around.http)).login(show))
+            .run(makeOAuth(spec.name, transport, around, fetchOn(around.http)).login(show))
             .pipe(Effect.mapError(({ message }) => named(new McpError({ message }))))
           yield* reconnect
         }),

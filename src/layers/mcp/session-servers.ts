@@ -1,6 +1,7 @@
 /** Attaches a session's servers to the pool. They close side by side, with the scope. */
 import { Effect, ExecutionStrategy, Scope } from "effect"
 import type { Failure } from "../../core/protocol/sessions.ts"
+import { Secrets } from "../settings/secrets.ts"
 import { SessionOptions } from "../settings/session-options.ts"
 import { Settings } from "../settings/settings.ts"
 import { Environment } from "../system/environment.ts"
@@ -10,7 +11,7 @@ import type { Listener, Server } from "./server.ts"
 import type { ServerSpec } from "./spec.ts"
 import type { Surroundings } from "./surroundings.ts"
 
-type Needs = SessionOptions | Settings | Environment | Http | McpPool | Scope.Scope
+type Needs = SessionOptions | Settings | Secrets | Environment | Http | McpPool | Scope.Scope
 
 export const attachAll = (
   specs: ReadonlyArray<ServerSpec>,
@@ -24,6 +25,7 @@ export const attachAll = (
       variables: (yield* Settings).variables,
       periHome: (yield* Environment).periHome,
       http: yield* httpClient,
+      holdSecret: (yield* Secrets).hold,
       roots,
       elicit,
     }

@@ -5,8 +5,8 @@ import type { Plugin } from "../plugins/plugin.ts"
 
 export class McpError extends Data.TaggedError("McpError")<{
   readonly message: string
-  /** `expired`: the server no longer knows the session. `auth`: it wants a login. */
-  readonly reason?: "expired" | "auth" | "timeout" | undefined
+  /** `expired`: the server no longer knows the session. `auth`: it wants a login. `unknown`: it has no such method. */
+  readonly reason?: "expired" | "auth" | "timeout" | "unknown" | undefined
 }> {}
 
 /** The far end of a channel. `drop` says that it has gone, and why. */
@@ -80,6 +80,8 @@ export class ClientServers extends Context.Tag("peri/ClientServers")<ClientServe
 
 /** The first revision of MCP without a handshake. */
 export const STATELESS_REVISION = "2026-07-28"
+/** JSON-RPC's error code for a method that the other side does not have. */
+export const METHOD_NOT_FOUND = -32601
 /** The error code with which a server refuses a revision. */
 export const UNSUPPORTED_REVISION = -32022
 

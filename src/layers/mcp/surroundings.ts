@@ -10,6 +10,8 @@ export interface Surroundings {
   readonly variables: Variables
   readonly periHome: string
   readonly http: HttpClient
+  /** Has a secret masked in the session's output from now on. */
+  readonly holdSecret: (secret: string | undefined) => Effect.Effect<void>
   readonly elicit: (question: {
     readonly server: string
     readonly message: string

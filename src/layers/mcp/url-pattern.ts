@@ -1,21 +1,8 @@
 /** URLs with `*` in them. Each part is matched by itself, so a `*` in the host never reaches into the path. */
+import { wildcard } from "../permissions/rule.ts"
 
 const USUAL_PORTS: Readonly<Record<string, string>> = { "http:": "80", "https:": "443" }
 const PARTS = /^(?:(?<scheme>[^/]*):\/\/)?(?:[^/@]*@)?(?<host>\[[^\]]*\]|[^/:?]*)(?::(?<port>[^/?]*))?(?<path>.*)$/s
-
-const matchesWildcards = (pattern: string, text: string): boolean => {
-  const [first = "", ...others] = pattern.split("*")
-  const last = others.pop()
-  if (last === undefined) return text === first
-  if (!text.startsWith(first)) return false
-  let position = first.length
-  for (const piece of others) {
-    const found = text.indexOf(piece, position)
-    if (found < 0) return false
-    position = found + piece.length
-  }
-  return text.slice(position).endsWith(last)
-}
 
 const plainHost = (host: string) => host.toLowerCase().replace(/\.$/, "")
 
@@ -34,12 +21,12 @@ export const matchesUrl = (pattern: string, address: string): boolean => {
   const takesPort =
     port === undefined
       ? url.port === "" || host.endsWith("*")
-      : matchesWildcards(port, url.port || (USUAL_PORTS[url.protocol] ?? ""))
+      : wildcard(port, url.port || (USUAL_PORTS[url.protocol] ?? ""))
   const ownPath = plainPath(path.includes("?") ? url.pathname + url.search : url.pathname)
-  const takesPath = path === "" || [ownPath, `${ownPath}/`].some((text) => matchesWildcards(plainPath(path), text))
+  const takesPath = path === "" || [ownPath, `${ownPath}/`].some((text) => wildcard(plainPath(path), text))
   return (
-    matchesWildcards(`${scheme.toLowerCase()}:`, url.protocol) &&
-    matchesWildcards(plainHost(host), plainHost(url.hostname)) &&
+    wildcard(`${scheme.toLowerCase()}:`, url.protocol) &&
+    wildcard(plainHost(host), plainHost(url.hostname)) &&
     takesPort &&
     takesPath
   )

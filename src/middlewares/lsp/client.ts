@@ -17,7 +17,7 @@ import type { LspConfig } from "./config.ts"
 import { BoundedReader } from "./reader.ts"
 import { makeReadiness, type Readiness } from "./readiness.ts"
 
-export class LspError extends Data.TaggedError("LspError")<{ readonly message: string }> {}
+class LspError extends Data.TaggedError("LspError")<{ readonly message: string }> {}
 
 export const Position = Schema.Struct({ line: Schema.Number, character: Schema.Number })
 export const Range = Schema.Struct({ start: Position })

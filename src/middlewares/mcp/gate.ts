@@ -2,7 +2,7 @@
 import { Data, Effect } from "effect"
 import type { Server } from "../../layers/mcp/server.ts"
 
-export class SystemMcpError extends Data.TaggedError("SystemMcpError")<{
+class SystemMcpError extends Data.TaggedError("SystemMcpError")<{
   readonly server: string
   readonly message: string
 }> {}

@@ -3,13 +3,22 @@ import { Effect, Runtime } from "effect"
 import * as Schema from "effect/Schema"
 import { shorten } from "../../core/conversation/unicode.ts"
 import * as Tool from "../../core/tool/tool.ts"
-import { listAll, RemoteResource } from "../../layers/mcp/listing.ts"
+import { listAll, NOTHING, RemoteResource, type RemoteTool } from "../../layers/mcp/listing.ts"
 import type { Server } from "../../layers/mcp/server.ts"
+import { objectAt } from "../../layers/settings/edit.ts"
 import * as Setting from "../../layers/settings/setting.ts"
+import { MAX_RESULT_CHARACTERS } from "../../layers/system/output/limiter.ts"
 import { listIn, ofResource, ofResult } from "./content.ts"
 import { flattened, nameAll } from "./names.ts"
 
 const MAX_DESCRIPTION = 4000
+const MAX_RESULT_LIMIT = 500_000
+
+/** A tool whose result is of use only whole can ask for more room. */
+const resultLimitOf = ({ _meta }: RemoteTool): number | undefined => {
+  const wanted = Number(objectAt(_meta)["anthropic/maxResultSizeChars"])
+  return wanted > MAX_RESULT_CHARACTERS ? Math.min(wanted, MAX_RESULT_LIMIT) : undefined
+}
 
 export const serverTools = (servers: ReadonlyArray<Server>, owner: Runtime.Runtime<never>): ReadonlyArray<Tool.Tool> =>
   nameAll(
@@ -25,6 +34,7 @@ export const serverTools = (servers: ReadonlyArray<Server>, owner: Runtime.Runti
       parameters: flattened(tool.inputSchema),
       visibility: from.spec.alwaysLoad || from.spec.system?.tools.includes(raw) ? "direct" : "deferred",
       concurrent: readOnly,
+      resultLimit: resultLimitOf(tool),
       alwaysOffered: "session",
       access: () => ({ kind: "external", readOnly }),
       title: (input) => shorten(JSON.stringify(input), 200),
@@ -54,7 +64,7 @@ export const resourceTools = (servers: ReadonlyArray<Server>): ReadonlyArray<Too
       yield* server.settled
       const { items } = server.state().hasResources
         ? yield* listAll(server.request, "resources", RemoteResource)
-        : { items: [] }
+        : NOTHING
       return items.map(({ uri, name, description }) =>
         JSON.stringify({ server: server.spec.name, uri, name, description }),
       )

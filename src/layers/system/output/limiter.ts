@@ -11,12 +11,12 @@ const MAX_IMAGES = 20
 export const make: Effect.Effect<OutputLimiter["Type"], never, Environment> = Effect.map(
   Environment,
   ({ periHome }) => ({
-    limit: (content) =>
+    limit: (content, characters = MAX_RESULT_CHARACTERS) =>
       Effect.sync((): ReadonlyArray<Content> => {
         const images = content.filter((block) => block.type === "image")
         const whole = textOf({ content })
-        if (whole.length <= MAX_RESULT_CHARACTERS && images.length <= MAX_IMAGES) return content
-        const capture = makeCapture(outputsFolder(periHome), MAX_RESULT_CHARACTERS - 1000)
+        if (whole.length <= characters && images.length <= MAX_IMAGES) return content
+        const capture = makeCapture(outputsFolder(periHome), characters - 1000)
         capture.write(whole)
         const dropped =
           images.length > MAX_IMAGES ? [text(`[${images.length - MAX_IMAGES} more images left out.]`)] : []
