@@ -182,3 +182,20 @@ it("says when a guard's answer is not understood, and lets an async hook finish"
   const { stderr } = await play(place, [["Glob", { pattern: "*" }]], ["--settings", JSON.stringify({ hooks })])
   expect([stderr, place.read("late")]).toEqual([expect.stringContaining('"decision" must be'), "late\n"])
 })
+
+it("carries out the permission changes of a PermissionRequest hook, and no others", async () => {
+  const rule = (behavior, ruleContent) => ({
+    type: "addRules",
+    rules: [{ toolName: "Bash", ruleContent }],
+    behavior,
+    destination: "session",
+  })
+  const decision = { behavior: "allow", updatedPermissions: [rule("deny", "mkdir:*"), rule("allow", "cp:*")] }
+  const command = `cat >>asked; echo '${JSON.stringify({ hookSpecificOutput: { decision } })}'`
+  const place = hooked({ PermissionRequest: hook(command) })
+  const steps = [touch, touch, ["Bash", { command: "mkdir y" }], ["Bash", { command: "cp x z" }]]
+  expect((await play(place, steps, [])).failed).toEqual([false, false, true, false])
+  const asked = place.read("asked").trim().split("\n")
+  const question = { tool_input: touch[1], permission_suggestions: [{ type: "addRules", behavior: "allow" }] }
+  expect(asked.map((line) => JSON.parse(line))).toMatchObject([question, question])
+})

@@ -9,8 +9,10 @@ it("lets a Stop hook go on while the agent works, and overrules it after eight i
   const idle = Array.from({ length: 20 }, () => ({ text: "Idle." }))
   const hooks = { Stop: [{ hooks: [{ type: "command", command: "echo Again >&2; exit 2" }] }] }
   const { peri, model } = await project([...working, ...idle], { home: { ".claude/settings.json": { hooks } } })
-  const { code } = await peri(["-p", "Go."])
-  expect([code, model.requests.length]).toEqual([0, working.length + 8])
+  const { code, stderr } = await peri(["-p", "Go."])
+  expect([code, model.requests.length, stderr]).toEqual([0, working.length + 8, expect.stringMatching(/overruled/)])
+  await peri(["-p", "Go."], { env: { CLAUDE_CODE_STOP_HOOK_BLOCK_CAP: "10" } })
+  expect(model.requests.length).toBe(working.length + 8 + 11)
 })
 
 it("keeps tasks by id, with what blocks them, across a resume", async () => {

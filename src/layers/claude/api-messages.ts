@@ -7,6 +7,7 @@ import {
   textOf,
   type Usage,
 } from "../../core/conversation/message.ts"
+import type { Outcome } from "../../core/protocol/outcome.ts"
 import type { JsonObject } from "../settings/edit.ts"
 
 export const usageShape = (usage: Usage): JsonObject => ({
@@ -70,3 +71,14 @@ export const apiMessage = (message: Message): JsonObject => {
     content: message.content.every(({ type }) => type === "text") ? textOf(message) : message.content.map(blockShape),
   }
 }
+
+const ERROR_KINDS: Readonly<Record<string, string>> = {
+  auth: "authentication_failed",
+  quota: "billing_error",
+  transient: "server_error",
+  invalid: "invalid_request",
+}
+
+/** Claude Code's word for a model's failure. */
+export const errorKind = ({ status, reason = "" }: NonNullable<Outcome["error"]>): string =>
+  status === 429 ? "rate_limit" : (ERROR_KINDS[reason] ?? "unknown")

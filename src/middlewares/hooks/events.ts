@@ -1,16 +1,20 @@
 /** Which point of the loop is which event, and what a handler's reply does there. */
-import { Effect, Predicate } from "effect"
-import type { Role } from "../../core/agent/role.ts"
+import { Context, Effect, Predicate } from "effect"
+import { SessionEvents } from "../../core/agent/events.ts"
+import { Role } from "../../core/agent/role.ts"
 import { Stopped } from "../../core/agent/stopped.ts"
 import type { Hooks, Notes } from "../../core/chain/middleware.ts"
 import { info, text, textOf } from "../../core/conversation/message.ts"
-import type { Answer } from "../../core/protocol/request.ts"
 import type { Failure } from "../../core/protocol/sessions.ts"
-import type { ToolResult } from "../../core/protocol/views.ts"
-import { type CallView } from "../../core/protocol/views.ts"
+import type { CallView, ToolResult } from "../../core/protocol/views.ts"
+import { Broker } from "../../core/session/broker.ts"
 import { type Call, Denied, view, withInput } from "../../core/tool/call.ts"
+import { errorKind } from "../../layers/claude/api-messages.ts"
 import type { HookEvent, Occasion, Reaction } from "../../layers/claude/hook-events.ts"
+import { suggestionsFor } from "../../layers/claude/suggestions.ts"
+import type { MiddlewareServices } from "../../layers/host/slot.ts"
 import { objectAt } from "../../layers/settings/edit.ts"
+import { Settings } from "../../layers/settings/settings.ts"
 import { withJoinedEdits } from "../../layers/system/files/joined-edits.ts"
 import { type Reply, textIn } from "./reply.ts"
 
@@ -18,7 +22,8 @@ import { type Reply, textIn } from "./reply.ts"
 export type Fire = (event: HookEvent, occasion: () => Occasion) => Effect.Effect<ReadonlyArray<Reply>, Failure>
 
 /** A Stop hook that keeps blocking is overruled after this many times in a row with no tool call in between. */
-const MAX_IDLE_BLOCKS = 8
+const USUAL_IDLE_BLOCKS = 8
+const IDLE_BLOCKS_VARIABLE = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"
 
 const all = (replies: ReadonlyArray<Reply>, key: "block" | "halt" | "context") =>
   replies.flatMap((reply) => reply[key] ?? [])
@@ -66,34 +71,17 @@ const responseOf = (result: ToolResult) => result.details ?? textOf(result)
 const outputIn = (value: unknown) =>
   Predicate.isString(value) ? value : (textIn(objectAt(value).stdout) ?? JSON.stringify(value))
 
-const answerOf = ({ specific, block }: Reply): ReadonlyArray<Answer> => {
-  if (block !== undefined) return [{ kind: "refusal", message: block }]
-  const { behavior, updatedInput, updatedPermissions, message } = objectAt(specific.decision)
-  if (behavior === "deny") return [{ kind: "refusal", message: textIn(message) ?? "A hook refused it." }]
-  const scope =
-    Array.isArray(updatedPermissions) && updatedPermissions.some((update) => objectAt(update).type === "addRules")
-      ? "session"
-      : "once"
-  return behavior === "allow"
-    ? [{ kind: "approval", scope, ...(Predicate.isRecord(updatedInput) && { input: updatedInput }) }]
-    : []
-}
-
-const ERRORS: Readonly<Record<string, string>> = {
-  auth: "authentication_failed",
-  quota: "billing_error",
-  transient: "server_error",
-  invalid: "invalid_request",
-}
-
 type LoopHooks = Partial<Hooks> & Pick<Hooks, "beforePrompt" | "afterTool" | "afterTurn">
 
 export const hooksFor = (
   fire: Fire,
-  { parent }: Role["Type"],
-  attended: boolean,
   remind: (notes: Notes) => Effect.Effect<void>,
+  services: Context.Context<MiddlewareServices>,
 ): LoopHooks => {
+  const { parent } = Context.get(services, Role)
+  const { attended } = Context.get(services, Broker)
+  const { warn } = Context.get(services, SessionEvents)
+  const maxIdleBlocks = Number(Context.get(services, Settings).variables[IDLE_BLOCKS_VARIABLE]) || USUAL_IDLE_BLOCKS
   let idleBlocks = 0
   const resetIdleBlocks = Effect.sync(() => {
     idleBlocks = 0
@@ -101,6 +89,25 @@ export const hooksFor = (
 
   const notify = (type: string, message: string) =>
     Effect.ignore(fire("Notification", () => ({ subjects: [type], fields: { notification_type: type, message } })))
+
+  const answersOf = (replies: ReadonlyArray<Reply>) =>
+    Effect.flatMap(
+      Effect.promise(() => import("./permission-request.ts")),
+      ({ answersOf }) => Effect.provide(answersOf(replies), services),
+    )
+
+  /** Why the agent must go on, unless the hooks have kept it idling for too long. */
+  const reasonsToGoOn = (replies: ReadonlyArray<Reply>) =>
+    Effect.gen(function* () {
+      const reasons = [...all(replies, "block"), ...all(replies, "context")]
+      if (reasons.length === 0) return []
+      idleBlocks++
+      if (idleBlocks <= maxIdleBlocks) return reasons
+      yield* warn(
+        `A Stop hook was overruled: it had kept the agent going ${maxIdleBlocks} times with no tool call in between. ${IDLE_BLOCKS_VARIABLE} sets that limit.`,
+      )
+      return []
+    })
 
   const beforeTool = (call: Call) =>
     Effect.gen(function* () {
@@ -167,13 +174,10 @@ export const hooksFor = (
     beforeAsking: (request) =>
       Effect.gen(function* () {
         if (request.kind !== "approval") return []
-        const replies = yield* fire("PermissionRequest", () => about(request.call, { tool_use_id: undefined }))
-        const interrupting = replies
-          .map(({ specific }) => objectAt(specific.decision))
-          .find(({ behavior, interrupt }) => behavior === "deny" && interrupt)
-        if (interrupting)
-          return yield* new Denied({ message: textIn(interrupting.message) ?? "A hook refused it.", halt: true })
-        const answers = replies.flatMap(answerOf)
+        const replies = yield* fire("PermissionRequest", () =>
+          about(request.call, { tool_use_id: undefined, permission_suggestions: suggestionsFor(request) }),
+        )
+        const answers = replies.length === 0 ? [] : yield* answersOf(replies)
         if (answers.length === 0 && attended)
           yield* notify("permission_prompt", `Peri needs your permission to use ${request.call.name}`)
         return answers
@@ -212,20 +216,14 @@ export const hooksFor = (
         fields: { stop_hook_active: ending.continuations > 0, last_assistant_message: textOf(ending.reply) },
       })).pipe(
         Effect.flatMap(unlessHalted),
-        Effect.map((replies) => {
-          const feedback = idleBlocks < MAX_IDLE_BLOCKS ? [...all(replies, "block"), ...all(replies, "context")] : []
-          if (feedback.length > 0) idleBlocks++
-          return {
-            ...ending,
-            feedback: [...ending.feedback, ...feedback.map((reason) => `A Stop hook says: ${reason}`)],
-          }
-        }),
+        Effect.flatMap(reasonsToGoOn),
+        Effect.map((reasons) => ({ ...ending, feedback: reasons.map((reason) => `A Stop hook says: ${reason}`) })),
       )
     },
 
     afterTurn: ({ error, message, text }) => {
       if (parent || error?.tag !== "ModelError") return Effect.void
-      const kind = error.status === 429 ? "rate_limit" : (ERRORS[error.reason ?? ""] ?? "unknown")
+      const kind = errorKind(error)
       return Effect.ignore(
         fire("StopFailure", () => ({
           subjects: [kind],

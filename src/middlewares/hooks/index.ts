@@ -100,7 +100,7 @@ const layer = Layer.scoped(
         Effect.ignore(fire("SessionEnd", () => ({ subjects: [reason], fields: { reason } }))),
       )
 
-    const hooks = hooksFor(fire, role, attended, remind)
+    const hooks = hooksFor(fire, remind, yield* Effect.context<Slot.MiddlewareServices>())
     const idleTimer = makeIdleTimer(fire, dispatcher.scope)
 
     return {

@@ -1,6 +1,7 @@
 /** Where `http` hooks may send events, and which variables they may send along. */
 import { Effect } from "effect"
 import * as Schema from "effect/Schema"
+import { wildcard } from "../../layers/permissions/rule.ts"
 import * as Setting from "../../layers/settings/setting.ts"
 import { ofAdministrator, Settings } from "../../layers/settings/settings.ts"
 
@@ -27,20 +28,6 @@ export const allowedBy = (
     return (managed.length > 0 ? managed : all).flatMap(({ value }) => value)
   })
 
-/** Each piece between stars is found in turn, as early as it can be, which needs no backtracking. */
-const fitsStars = (pattern: string, text: string): boolean => {
-  const [first = "", ...rest] = pattern.split("*")
-  const last = rest.pop()
-  if (last === undefined) return text === first
-  let at = first.length
-  for (const piece of rest) {
-    const found = text.indexOf(piece, at)
-    if (found < 0) return false
-    at = found + piece.length
-  }
-  return text.startsWith(first) && text.endsWith(last) && text.length - last.length >= at
-}
-
 /** The origin and the path are matched apart, so that a star in the host cannot be met by a path or a user name. */
 const fits = (pattern: string, url: URL): boolean => {
   const [, origin = "", path] = /^((?:[^/]*\/\/)?[^/]*)(\/.*)?$/s.exec(pattern.trim()) ?? []
@@ -48,8 +35,8 @@ const fits = (pattern: string, url: URL): boolean => {
   const spellings = [url.origin, `${url.protocol}//${url.hostname}:${port}`]
   const usualPath = origin.endsWith("*") ? "*" : "/"
   return (
-    spellings.some((spelling) => fitsStars(origin.toLowerCase(), spelling)) &&
-    fitsStars(path ?? usualPath, url.pathname + url.search)
+    spellings.some((spelling) => wildcard(origin.toLowerCase(), spelling)) &&
+    wildcard(path ?? usualPath, url.pathname + url.search)
   )
 }
 

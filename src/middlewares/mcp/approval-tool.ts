@@ -1,19 +1,16 @@
 /** `--permission-prompt-tool`: a server's tool decides in place of a person. */
 import { isDeepStrictEqual } from "node:util"
 import { Effect } from "effect"
-import { Controls } from "../../core/agent/controls.ts"
 import type { Hooks } from "../../core/chain/middleware.ts"
 import { textOf } from "../../core/conversation/message.ts"
 import type { Answer } from "../../core/protocol/request.ts"
 import type { CallView, ToolInput } from "../../core/protocol/views.ts"
 import { ToolError } from "../../core/tool/tool.ts"
 import { Toolbox } from "../../core/tool/toolbox.ts"
-import { answerOf, changesIn, Decision, modeIn } from "../../layers/claude/decision.ts"
-import { applyChanges, type ChangeServices } from "../../layers/permissions/changes.ts"
-import { decodeIn } from "../../layers/settings/setting.ts"
+import { carryOut, type DecisionServices } from "../../layers/permissions/decided.ts"
 import { parseJson } from "../../layers/system/disk.ts"
 
-type Needs = Toolbox | Controls | ChangeServices
+type Needs = Toolbox | DecisionServices
 
 const consult = (tool: string, { id, name, input }: CallView) =>
   Effect.gen(function* () {
@@ -22,13 +19,7 @@ const consult = (tool: string, { id, name, input }: CallView) =>
     const question = { tool_name: name, input, tool_use_id: id }
     const result = yield* (yield* Toolbox).call({ name: tool, input: question, caller: "user" })
     if (result.isError) return yield* new ToolError({ message: textOf(result) })
-    const decision = yield* decodeIn("Its answer", [], Decision, yield* parseJson("Its answer", textOf(result)))
-    if (decision.behavior === "allow") {
-      yield* applyChanges(changesIn(decision))
-      const mode = modeIn(decision)
-      if (mode) yield* (yield* Controls).set({ mode })
-    }
-    return answerOf(decision)
+    return yield* carryOut("Its answer", yield* parseJson("Its answer", textOf(result)))
   })
 
 export const approvalHooks = (tool: string): Effect.Effect<Partial<Hooks>, never, Needs> =>

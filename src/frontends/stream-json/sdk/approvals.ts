@@ -9,6 +9,7 @@ import type { Answer, ChoiceQuestion, Request } from "../../../core/protocol/req
 import type { Failure, SessionHandle } from "../../../core/protocol/sessions.ts"
 import type { CallView, ToolInput } from "../../../core/protocol/views.ts"
 import { type Allow, answerOf, changesIn, Decision, modeIn } from "../../../layers/claude/decision.ts"
+import { suggestionsFor } from "../../../layers/claude/suggestions.ts"
 import { objectAt } from "../../../layers/settings/edit.ts"
 import { decodeIn } from "../../../layers/settings/setting.ts"
 import { type Asked, relayQuestions } from "../../questions.ts"
@@ -31,18 +32,6 @@ const FormAnswer = Schema.Struct({
   action: Schema.Literal("accept", "decline", "cancel"),
   content: Schema.optionalWith(JsonObject, { nullable: true, default: () => ({}) }),
 })
-
-const ruleShape = (rule: string) => {
-  const [, toolName = rule, ruleContent] = /^([^(]+)\((.*)\)$/s.exec(rule) ?? []
-  return { toolName, ruleContent }
-}
-
-const suggestionsFor = ({ rules, call }: Of<"approval">): ReadonlyArray<object> => {
-  if (rules.length === 0) return []
-  const allow = { type: "addRules", rules: rules.map(ruleShape), behavior: "allow", destination: "localSettings" }
-  // As in the terminal, leave to edit is given for a session, and not saved.
-  return [call.access.kind === "edit" ? { ...allow, destination: "session" } : allow]
-}
 
 const approvalFields = (request: Of<"approval">) => {
   const { name, input, id, title, access, display } = request.call
