@@ -120,6 +120,9 @@ it("lists, loads with a whole replay, resumes, forks, closes and deletes", async
       .slice(0, 4)
       .map(({ sessionUpdate }) => sessionUpdate),
   ).toEqual(["user_message_chunk", "tool_call", "tool_call_update", "agent_message_chunk"])
+  const threads = await zed.request("session/list", {})
+  await expect(zed.request("session/fork", { ...setup, cwd: place.path("absent") })).rejects.toBeDefined()
+  expect(await zed.request("session/list", {})).toEqual(threads)
   await zed.say((await zed.request("session/fork", setup)).sessionId, "Fork only.")
   await zed.request("session/close", { sessionId })
   await expect(zed.say(sessionId, "Hello?")).rejects.toMatchObject({ code: expect.any(Number) })

@@ -46,6 +46,11 @@ export interface OpenSessions {
 
 const isFolder = (path: string) => isAbsolute(path) && Disk.stat(path)?.isDirectory() === true
 
+const checkFolders = ({ cwd, additionalDirectories = [] }: Setup) => {
+  const absent = [cwd, ...additionalDirectories].find((folder) => !isFolder(folder))
+  return absent === undefined ? Effect.void : invalidParams(`${absent} is not the absolute path of a folder.`)
+}
+
 /** `defaults` are the options that every session starts from. */
 export const makeOpenSessions = (
   defaults: Options,
@@ -81,8 +86,7 @@ export const makeOpenSessions = (
     const start = (how: "new" | "resume" | "load", setup: Setup & Named, client: Client) =>
       Effect.gen(function* () {
         const { sessionId, cwd, additionalDirectories = [], mcpServers = [] } = setup
-        const absent = [cwd, ...additionalDirectories].find((folder) => !isFolder(folder))
-        if (absent !== undefined) return yield* invalidParams(`${absent} is not the absolute path of a folder.`)
+        yield* checkFolders(setup)
         const isStored = how !== "new" && !(yield* isUnused(sessionId))
         yield* close(setup)
 
@@ -115,6 +119,8 @@ export const makeOpenSessions = (
     const fork: OpenSessions["fork"] = (setup, client) =>
       Effect.gen(function* () {
         if (yield* isUnused(setup.sessionId)) return yield* create(setup, client)
+        // Before the copy is stored, which a refusal would leave behind.
+        yield* checkFolders(setup)
         const sessionId = crypto.randomUUID()
         const { entries } = yield* store.read(setup.sessionId)
         const header = { id: sessionId, cwd: Disk.realTarget(setup.cwd), createdAt: Date.now() }
