@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs"
 import { createInterface } from "node:readline"
 import { expect, it } from "vitest"
 import { makeServer, stdioServer } from "../support/mcp-server.mjs"
+import { refusal } from "../support/model/index.mjs"
 import { call, project, until } from "../support/peri.ts"
 
 const LAUNCH = ["--output-format", "stream-json", "--verbose", "--input-format", "stream-json"]
@@ -149,6 +150,84 @@ it("takes every flag and request of the Python SDK, and prints every field that 
     .flatMap(({ type, message }) => (type === "assistant" ? message.content : []))
     .filter(({ thinking }) => thinking)
   expect(thoughts[0]).toHaveProperty("signature")
+})
+
+it("counts a hook's stop as a success, and names each other ending as the SDKs document it", async () => {
+  const stalled = { text: "Slow", end: "stall" }
+  const place = await project([touch("a"), { text: "Last." }, touch("b"), stalled, refusal(401, "Bad key")])
+  const { lines, send, seen, end } = host(place, ["--permission-prompt-tool", "stdio"], ({ subtype, input }) => {
+    if (subtype === "can_use_tool")
+      return input.command === "touch a" ? { behavior: "allow" } : { behavior: "deny", message: "No.", interrupt: true }
+    if (input.hook_event_name !== "UserPromptSubmit") return { continue: false, stopReason: "Enough." }
+    return input.prompt === "Secret." ? { decision: "block", reason: "No secrets." } : {}
+  })
+  const callback = [{ matcher: null, hookCallbackIds: ["hook_0"] }]
+  send(initialize({ hooks: { UserPromptSubmit: callback, PostToolUse: callback, Stop: callback } }))
+  for (const [at, prompt] of ["Call.", "Say.", "Ask.", "Stall.", "Fail.", "Secret."].entries()) {
+    send(user(prompt))
+    if (prompt === "Stall.") {
+      await until(() => place.model.requests.length === 4)
+      send({ type: "control_request", request_id: "2", request: { subtype: "interrupt" } })
+    }
+    await seen("result", at + 1)
+  }
+  expect((await end()).code).toBe(0)
+  expect(lines.filter(({ type }) => type === "result")).toMatchObject([
+    { subtype: "success", is_error: false, terminal_reason: "hook_stopped", result: "Enough." },
+    { subtype: "success", is_error: false, terminal_reason: "stop_hook_prevented", result: "Last." },
+    { subtype: "error_during_execution", terminal_reason: "aborted_tools" },
+    { subtype: "error_during_execution", terminal_reason: "aborted_streaming" },
+    { is_error: true, terminal_reason: "api_error" },
+    { subtype: "success", is_error: false, result: "No secrets." },
+  ])
+  expect(lines.filter(({ error }) => error)).toMatchObject([{ type: "assistant", error: "authentication_failed" }])
+})
+
+it("starts a new conversation on /clear, with the same hooks, servers and mode, but not in mid-turn", async () => {
+  const place = await project([{ text: "First." }, call("mcp__own__echo"), { text: "Slow", end: "stall" }])
+  const server = makeServer({})
+  const heard = []
+  const { lines, send, seen, end } = host(place, ["--allowedTools", "mcp__own"], ({ message, input }) => {
+    if (message) return { mcp_response: { jsonrpc: "2.0", id: message.id, ...server(message) } }
+    heard.push(input.source ?? input.hook_event_name)
+    return {}
+  })
+  const callback = GUARD.PreToolUse
+  send(initialize({ hooks: { ...GUARD, SessionStart: callback, SessionEnd: callback }, sdkMcpServers: ["own"] }))
+  send(user("One."))
+  await seen("result")
+  send({ type: "control_request", request_id: "2", request: { subtype: "set_permission_mode", mode: "acceptEdits" } })
+  for (const prompt of ["/clear", "Two."]) send(user(prompt))
+  await until(() => place.model.requests.length === 3)
+  send(user("/clear"))
+  await seen("result", 3)
+  send({ type: "control_request", request_id: "3", request: { subtype: "interrupt" } })
+  await end()
+
+  const [first, cleared, refused] = lines.filter(({ type }) => type === "result")
+  expect(lines.filter(({ type }) => type === "conversation_reset")).toMatchObject([{ session_id: first.session_id }])
+  expect([cleared.is_error, cleared.session_id === first.session_id]).toEqual([false, false])
+  expect(refused).toMatchObject({ is_error: true, session_id: cleared.session_id })
+  expect(lines.findLast(({ subtype }) => subtype === "init").permissionMode).toBe("acceptEdits")
+  expect(heard).toEqual(["startup", "SessionEnd", "clear", "PreToolUse"])
+  expect(place.model.requests[2].text).toMatch(/^(?![^]*One\.)[^]*Two\.[^]*echo \{\}/)
+})
+
+it("takes a server that has no tools to list, and a result as long as its tool asked for", async () => {
+  const place = await project([call("mcp__own__flood", { size: 200_000 }), DONE])
+  const own = makeServer({ tools: [{ name: "flood", _meta: { "anthropic/maxResultSizeChars": 200_000 } }] })
+  const { lines, send, seen, end } = host(place, [BYPASS], ({ server_name, message }) => {
+    const isAbsent = server_name === "empty" && message.method === "tools/list"
+    const reply = isAbsent ? { error: { code: -32601, message: "Not found" } } : own(message)
+    return { mcp_response: { jsonrpc: "2.0", id: message.id, ...reply } }
+  })
+  send(initialize({ sdkMcpServers: ["own", "empty"] }))
+  send(user("Go."))
+  await seen("result")
+  expect((await end()).stderr).toBe("")
+  const { mcp_servers } = lines.find(({ subtype }) => subtype === "init")
+  expect(mcp_servers.map(({ status }) => status)).toEqual(["connected", "connected"])
+  expect(place.model.requests[1].results[0].text).toHaveLength(200_000)
 })
 
 it("runs no guarded call once stdin has ended, and none after an initialize that came too late", async () => {

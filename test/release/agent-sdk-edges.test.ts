@@ -83,7 +83,7 @@ it("reads a PDF, takes a note without a turn, and runs neither a blocked nor a r
   const { open, model } = await setUp([DONE])
   const guard = async ({ prompt }) => (prompt === "Secret." ? { decision: "block", reason: "No secrets." } : {})
   const { say, send } = open({ hooks: { UserPromptSubmit: [{ hooks: [guard] }] } })
-  expect(await say("Secret.")).toMatchObject({ is_error: true, errors: ["No secrets."] })
+  expect(await say("Secret.")).toMatchObject({ is_error: false, num_turns: 0, result: "No secrets." })
   send("A note.", { shouldQuery: false })
   const data = Buffer.from(pdfOf([["Net 30 days"]]), "latin1").toString("base64")
   const content = [{ type: "document", source: { type: "base64", media_type: "application/pdf", data } }]

@@ -13,11 +13,12 @@ import { Sessions } from "../../core/protocol/sessions.ts"
 import { ClientServers, type ServerSpec } from "../../layers/mcp/spec.ts"
 import * as Trust from "../../layers/settings/trust.ts"
 import { Environment } from "../../layers/system/environment.ts"
+import { asksFor, checkAtRest } from "../own-command.ts"
 import { relayQuestions } from "../questions.ts"
 import { needsTrust, trustQuestion } from "../trust-question.ts"
 import type { Client } from "./client.ts"
 import { lentServices } from "./lending.ts"
-import { asksForReload, checkAtRest, READ_AGAIN } from "./reload.ts"
+import { READ_AGAIN, RELOAD } from "./reload.ts"
 import { ask, askForTrust } from "./requests.ts"
 import * as Updates from "./updates.ts"
 
@@ -121,7 +122,7 @@ export const openConversation = (
 
     const reload = Effect.gen(function* () {
       const { session } = current
-      yield* checkAtRest(session)
+      yield* checkAtRest(session, RELOAD)
       const isUsed = (yield* session.history).length > 0
       toReopen = { ...resumedOptions(options, yield* session.describe), ...(isUsed && { resume: { id } }) }
       yield* finishReopening
@@ -160,7 +161,7 @@ export const openConversation = (
           const submit = Effect.gen(function* () {
             const command = Command.Prompt({ content: yield* content })
             yield* finishReopening
-            if (yield* asksForReload(command.content, current.session)) {
+            if (yield* asksFor(RELOAD, command.content, current.session)) {
               yield* reload
               yield* Deferred.succeed(waiter.done, COMPLETED)
               return

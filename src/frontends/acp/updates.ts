@@ -7,9 +7,10 @@ import { callViewer } from "../../core/protocol/client.ts"
 import type { Published } from "../../core/protocol/event.ts"
 import type { Replay } from "../../core/protocol/replay.ts"
 import type { CallView, SessionInfo } from "../../core/protocol/views.ts"
+import { commandsWith } from "../own-command.ts"
 import { storedChange } from "../stored-change.ts"
 import { configOptions } from "./controls.ts"
-import { offeredCommands } from "./reload.ts"
+import { RELOAD } from "./reload.ts"
 import * as ToolCalls from "./tool-calls.ts"
 
 type Updates = ReadonlyArray<Acp.SessionUpdate>
@@ -21,7 +22,7 @@ const chunk = (sessionUpdate: "agent_message_chunk" | "agent_thought_chunk", tex
 
 export const commands = (info: SessionInfo): Acp.SessionUpdate => ({
   sessionUpdate: "available_commands_update",
-  availableCommands: offeredCommands(info).map(({ name, description, argumentHint: hint }) => ({
+  availableCommands: commandsWith(info, RELOAD).map(({ name, description, argumentHint: hint }) => ({
     name,
     description,
     input: hint ? { hint } : null,

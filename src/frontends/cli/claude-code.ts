@@ -66,7 +66,7 @@ const AREAS: ReadonlyArray<Area> = [
     page: "agents.md",
     same: "Definitions, with `memory`, `mcpServers` and `initialPrompt`; `--agents`, `--agent`; `Task` as a name, `Explore` and `Plan` as types",
     differs:
-      "`--agent` adds to the system prompt. The file tools that `memory` adds reach only the notes. Sub-agents are addressed by id, and have no names",
+      "A sub-agent's prompt is added to the main agent's. The file tools that `memory` adds reach only the notes. Sub-agents are addressed by id, and have no names",
     absent: `Agent teams; the fields ${named(ABSENT.agentFields)}`,
   },
   {
@@ -96,14 +96,15 @@ const AREAS: ReadonlyArray<Area> = [
     name: "Scripts",
     page: "scripts.md",
     same: "The flags in `peri --help`, and the JSON shapes",
-    differs: "The help marks the few flags that have no effect",
+    differs:
+      "`--autocompact`, `--ide` and `--task-budget` have no effect, which stderr says. A turn that a hook ends is an error",
     absent: "Any other flag, which is an error",
   },
   {
     name: "The Agent SDK",
     page: "agent-sdk.md",
     same: "Its launch flags, `initialize`, approvals, hooks, in-process servers and controls",
-    differs: "A guard that fails blocks",
+    differs: "A guard that fails blocks. Only background work has `task_` lines. `/clear` is refused while work runs",
     absent: "`toolAliases`, `managedSettings` and `sessionStore`, which end the run",
   },
   {

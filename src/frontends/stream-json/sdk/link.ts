@@ -1,5 +1,5 @@
 /** Control requests between Peri and the host. Either side sends them, and several may be open at once. */
-import { Data, Deferred, Effect, Exit } from "effect"
+import { Data, Deferred, Effect, Exit, type Scope } from "effect"
 import type { Failure } from "../../../core/protocol/sessions.ts"
 import { type JsonObject, objectAt } from "../../../layers/settings/edit.ts"
 import { Problem } from "../../problem.ts"
@@ -8,6 +8,8 @@ import { printJson } from "../../stdio.ts"
 export interface Link {
   /** Gives the host's answer. Interruption tells the host that it is no longer wanted. */
   readonly request: (request: JsonObject) => Effect.Effect<unknown, Failure>
+  /** Until the scope closes, each request waits for this, so that the host knows of a call before it is asked about it. */
+  readonly sendAfter: (eventsArePrinted: Effect.Effect<void>) => Effect.Effect<void, never, Scope.Scope>
   /** Takes a `control_response` line. One that answers nothing that is open is dropped. */
   readonly receive: (line: JsonObject) => Effect.Effect<void>
   /** Fails all requests, open or later, since no answer can come any more. */
@@ -20,10 +22,10 @@ export const isHostGone = (failure: Failure): boolean => failure instanceof Host
 
 const closed = () => new HostGone({ message: "The host closed stdin before it answered." })
 
-/** `caughtUp` waits until the events so far are printed, so that the host knows of a call before it is asked about it. */
-export const makeLink = (caughtUp: Effect.Effect<void>): Link => {
+export const makeLink = (): Link => {
   const open = new Map<unknown, Deferred.Deferred<unknown, Failure>>()
   let isClosed = false
+  let caughtUp = Effect.void
 
   const exchange = (request: JsonObject) =>
     Effect.gen(function* () {
@@ -40,6 +42,16 @@ export const makeLink = (caughtUp: Effect.Effect<void>): Link => {
 
   return {
     request: (request) => Effect.suspend(() => (isClosed ? closed() : Effect.zipRight(caughtUp, exchange(request)))),
+    sendAfter: (eventsArePrinted) =>
+      Effect.acquireRelease(
+        Effect.sync(() => {
+          caughtUp = eventsArePrinted
+        }),
+        () =>
+          Effect.sync(() => {
+            caughtUp = Effect.void
+          }),
+      ),
     receive: (line) =>
       Effect.sync(() => {
         const { request_id, subtype, response, error } = objectAt(line.response)

@@ -35,7 +35,8 @@ const OfTask = Schema.Struct({ task_id: Schema.String })
 
 const done = (session: SessionHandle, call: FeatureCall) => Effect.as(callFeature(session, call, "Done"), {})
 
-const BYPASS_REFUSED = "bypassPermissions needs the option allowDangerouslySkipPermissions when the session starts."
+const BYPASS_REFUSED =
+  "bypassPermissions needs the option allowDangerouslySkipPermissions, or the flag --allow-dangerously-skip-permissions, when the session starts."
 
 export const setMode = (
   { session, flags }: Pick<Served, "session" | "flags">,

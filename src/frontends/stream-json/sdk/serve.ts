@@ -1,6 +1,7 @@
-/** One session, driven by an Agent SDK over stdin and stdout. */
+/** A session, and each that `/clear` puts in its place, driven by an Agent SDK over stdin and stdout. */
 import { isDeepStrictEqual } from "node:util"
 import { Deferred, Effect, Queue, Exit as Result } from "effect"
+import { resumedOptions } from "../../../core/protocol/client.ts"
 import type { Options } from "../../../core/protocol/options.ts"
 import { type Failure, type SessionHandle, Sessions } from "../../../core/protocol/sessions.ts"
 import { objectAt } from "../../../layers/settings/edit.ts"
@@ -20,7 +21,7 @@ import { makePrinter } from "./printer.ts"
 import { handlePrompt } from "./prompts.ts"
 import { handleRequest, isSlow, type Served } from "./requests.ts"
 import { introduction } from "./status.ts"
-import { makeTurns } from "./turns.ts"
+import { makeTurns, type Prompt } from "./turns.ts"
 
 const HOOKS_ARE_OFF = "The setting middlewares.hooks is false, so the host's hooks would not run."
 const ALREADY_OPEN = "initialize must be the first line: a session that is open cannot take other options."
@@ -60,7 +61,7 @@ const reportWithheld = (session: SessionHandle) =>
         ),
   )
 
-/** Takes the lines in order, until stdin ends. */
+/** Takes the lines in order, until stdin ends or a prompt is `/clear`. Gives that prompt. */
 const answerLines = (next: NextLine, served: Served, given: Initialize) =>
   Effect.gen(function* () {
     // The first `init` line must tell which servers there are.
@@ -79,9 +80,63 @@ const answerLines = (next: NextLine, served: Served, given: Initialize) =>
 
     for (let line = yield* next; line; line = yield* next) {
       if (line.type === "control_request") yield* control(line)
-      if (line.type === "user") yield* Effect.zipRight(awaitServers, handlePrompt(line, served))
+      if (line.type !== "user") continue
+      const clear = yield* Effect.zipRight(awaitServers, handlePrompt(line, served))
+      if (clear) return clear
     }
+    return undefined
   })
+
+/** What lasts from one session to the next. */
+interface Host {
+  readonly flags: HostFlags
+  readonly given: Initialize
+  readonly link: Link
+  readonly lending: Lending
+  readonly next: NextLine
+}
+
+/** A session that is to be opened, and the line that waits for it. */
+interface Opening {
+  readonly options: Options
+  readonly initializeId?: string | undefined
+  readonly clear?: Prompt
+}
+
+/** Gives the session that is to follow, if this one was cleared. */
+const serveSession = ({ flags, given, link, lending, next }: Host, { options, initializeId, clear }: Opening) =>
+  Effect.gen(function* () {
+    const session = yield* Effect.provide((yield* Sessions).open(options), lending.services)
+    // Unless the host is still there to answer, the hooks of a closing session must not wait for it.
+    yield* Effect.addFinalizer((exit) => (Result.isFailure(exit) ? link.close : Effect.void))
+    if (lending.hasUnusedHooks()) return yield* new Problem({ message: HOOKS_ARE_OFF })
+    if (flags.asksHost && !clear) yield* reportWithheld(session)
+
+    const aborted = yield* Deferred.make<never, Failure>()
+    const abort = (failure: Failure) => Effect.asVoid(Deferred.fail(aborted, failure))
+    const printing = { partialMessages: flags.partialMessages, showsSubagentText: given.forwardSubagentText === true }
+    const printer = yield* makePrinter(session, printing)
+    const turns = yield* makeTurns(session, printer, flags)
+    const relay = yield* relayToHost({ session, link, flags, abort })
+    const feed = yield* makeFeed(session)
+    yield* feed
+      .run((event) => Effect.zipRight(turns.see(event), relay(event)))
+      .pipe(Effect.catchAll(abort), Effect.forkScoped)
+    yield* link.sendAfter(feed.caughtUp)
+
+    const serve = Effect.gen(function* () {
+      if (initializeId !== undefined) yield* respond(initializeId, introduction(session))
+      if (clear) yield* Effect.zipRight(describeConnected(session), turns.answerClear(clear))
+      const clearing = yield* answerLines(next, { session, turns, flags }, given)
+      const hasCompleted = yield* turns.finished
+      yield* feed.caughtUp
+      if (!clearing) return hasCompleted ? undefined : yield* new Exit({ code: 1, message: "" })
+      yield* printer.line({ type: "conversation_reset", new_conversation_id: crypto.randomUUID(), trigger: "clear" })
+      const lasting = resumedOptions(options, yield* session.describe)
+      return { options: { ...lasting, cleared: true }, clear: clearing } satisfies Opening
+    })
+    return yield* Effect.raceFirst(aborted, serve)
+  }).pipe(Effect.scoped)
 
 /**
  * `initialize` is answered only once the session is open. If it cannot be honoured the run ends, since the TypeScript
@@ -99,32 +154,9 @@ export const serveHost = (
     const given = yield* readInitialize(first?.request ?? {})
     const { options, servers } = yield* configure({ ...launch, attended: flags.asksHost }, given)
 
-    let caughtUp = Effect.void
-    const link = makeLink(Effect.suspend(() => caughtUp))
+    const link = makeLink()
     const lending = lend(link, given, servers)
-    const next = yield* readAhead(input, link, lending)
-    const session = yield* Effect.provide((yield* Sessions).open(options), lending.services)
-    yield* Effect.addFinalizer(() => link.close)
-    if (lending.hasUnusedHooks()) return yield* new Problem({ message: HOOKS_ARE_OFF })
-    if (flags.asksHost) yield* reportWithheld(session)
-
-    const aborted = yield* Deferred.make<never, Failure>()
-    const abort = (failure: Failure) => Effect.asVoid(Deferred.fail(aborted, failure))
-    const printing = { partialMessages: flags.partialMessages, showsSubagentText: given.forwardSubagentText === true }
-    const turns = yield* makeTurns(session, yield* makePrinter(session, printing), flags)
-    const relay = yield* relayToHost({ session, link, flags, abort })
-    const feed = yield* makeFeed(session)
-    yield* feed
-      .run((event) => Effect.zipRight(turns.see(event), relay(event)))
-      .pipe(Effect.catchAll(abort), Effect.forkScoped)
-    caughtUp = feed.caughtUp
-
-    const serve = Effect.gen(function* () {
-      if (first) yield* respond(first.request_id, introduction(session))
-      yield* answerLines(next, { session, turns, flags }, given)
-      const hasCompleted = yield* turns.finished
-      yield* feed.caughtUp
-      if (!hasCompleted) return yield* new Exit({ code: 1, message: "" })
-    })
-    yield* Effect.raceFirst(aborted, serve)
+    const host = { flags, given, link, lending, next: yield* readAhead(input, link, lending) }
+    let opening: Opening | undefined = { options, initializeId: first?.request_id }
+    while (opening) opening = yield* serveSession(host, opening)
   }).pipe(Effect.scoped)

@@ -4,7 +4,9 @@ import { Effort } from "../../../core/protocol/choices.ts"
 import { callFeature } from "../../../core/protocol/client.ts"
 import type { Failure, SessionHandle } from "../../../core/protocol/sessions.ts"
 import type { SessionInfo } from "../../../core/protocol/views.ts"
+import { commandsWith } from "../../own-command.ts"
 import { accountOf } from "../account.ts"
+import { CLEAR } from "./clear.ts"
 
 /** The name of the configured model among the choices. */
 export const DEFAULT_MODEL = "default"
@@ -26,7 +28,11 @@ export const introduction = (session: SessionHandle): Effect.Effect<object, Fail
     const styles = callFeature(session, { _tag: "ListOutputStyles" }, "OutputStyles")
     const { names } = yield* Effect.orElseSucceed(styles, () => ({ names: ["default"] }))
     return {
-      commands: info.commands.map(({ name, description, argumentHint = "" }) => ({ name, description, argumentHint })),
+      commands: commandsWith(info, CLEAR).map(({ name, description, argumentHint = "" }) => ({
+        name,
+        description,
+        argumentHint,
+      })),
       agents: info.inventory
         .filter(({ kind }) => kind === "agent")
         .map(({ name, description = "" }) => ({ name, description })),

@@ -9,10 +9,13 @@ import type { Published } from "../../../core/protocol/event.ts"
 import type { Outcome } from "../../../core/protocol/outcome.ts"
 import type { Failure, SessionHandle } from "../../../core/protocol/sessions.ts"
 import { Environment, VERSION } from "../../../layers/system/environment.ts"
+import { commandsWith } from "../../own-command.ts"
 import { report } from "../../stdio.ts"
 import { accountOf } from "../account.ts"
 import { initLine } from "../json-lines.ts"
 import * as Result from "../result.ts"
+import { CLEAR } from "./clear.ts"
+import { AT_PROMPT, endedWell, failureLines, resultFields, stageAfter } from "./endings.ts"
 import type { HostFlags } from "./flags.ts"
 import type { Printer } from "./printer.ts"
 
@@ -27,6 +30,10 @@ export interface Turns {
   readonly submit: (prompt: Prompt) => Effect.Effect<void, Failure>
   /** Gives a prompt that cannot be run its result. */
   readonly refuse: (message: string) => Effect.Effect<void, Failure>
+  /** Gives its result to the `/clear` that opened this session. */
+  readonly answerClear: (prompt: Prompt) => Effect.Effect<void, Failure>
+  /** Whether every prompt has its result. */
+  readonly isAtRest: Effect.Effect<boolean>
   readonly interrupt: (dropsQueued: boolean) => Effect.Effect<object, Failure>
   /** Prints the event. It must be shown each one, in order. */
   readonly see: (event: Published) => Effect.Effect<void, Failure>
@@ -57,6 +64,7 @@ export const makeTurns = (
     const pending = new Map<string, Pending>()
     const questions = new Set<string>()
     let state: State = "idle"
+    let stage = AT_PROMPT
     let tally = Result.begin(0, noSpend)
     /** The prompts that the next result answers. */
     const answered: Array<string> = []
@@ -96,9 +104,11 @@ export const makeTurns = (
     const printResult = (counted: Result.Tally, outcome: Outcome, uuids: ReadonlyArray<string>) =>
       Effect.gen(function* () {
         const line = Result.resultLine(counted, outcome, yield* Clock.currentTimeMillis)
-        yield* printer.line({ ...line, user_message_uuid: uuids.at(-1), user_message_uuids: uuids })
+        const answers = { user_message_uuid: uuids.at(-1), user_message_uuids: uuids }
+        yield* Effect.forEach(failureLines(outcome), printer.line)
+        yield* printer.line({ ...line, ...resultFields(outcome, stage), ...answers })
         if (outcome.message) yield* report(`peri: ${outcome.message}`)
-        hasCompleted = outcome.reason === "completed"
+        hasCompleted = endedWell(outcome, stage)
       })
 
     /** For a prompt that no turn takes in. */
@@ -114,6 +124,23 @@ export const makeTurns = (
       held || pending.size > 0 ? Effect.void : Effect.zipRight(become("idle"), atRest.open),
     )
 
+    const printInit = Effect.flatMap(session.describe, (info) => {
+      const { apiKeySource = "none" } = accountOf(info)
+      return printer.line({
+        ...initLine(session, { ...info, commands: commandsWith(info, CLEAR) }),
+        apiKeySource,
+        claude_code_version: VERSION,
+      })
+    })
+
+    const answerClear = (prompt: Prompt) =>
+      Effect.all(
+        [printInit, echo(prompt), printLoneResult({ reason: "completed", text: "", steps: 0 }, [prompt.uuid])],
+        {
+          discard: true,
+        },
+      )
+
     const beginTurn = (seq: number) =>
       Effect.gen(function* () {
         isTurnRunning = true
@@ -123,9 +150,7 @@ export const makeTurns = (
         yield* release
         tally = Result.begin(yield* Clock.currentTimeMillis, tally.spend)
         yield* become("running")
-        const info = yield* session.describe
-        const { apiKeySource = "none" } = accountOf(info)
-        yield* printer.line({ ...initLine(session, info), apiKeySource, claude_code_version: VERSION })
+        yield* printInit
         yield* takeIn((prompt) => prompt.seq < seq)
       })
 
@@ -187,11 +212,14 @@ export const makeTurns = (
     return {
       submit: (prompt) => alone(submit(prompt)),
       refuse: (message) => alone(printLoneResult({ reason: "failed", text: "", steps: 0, message }, [])),
+      answerClear: (prompt) => alone(answerClear(prompt)),
+      isAtRest: alone(Effect.sync(() => !isTurnRunning && !held && pending.size === 0)),
       interrupt: (dropsQueued) => alone(interrupt(dropsQueued)),
       see: (event) =>
         alone(
           Effect.suspend(() => {
             tally = Result.count(tally, event)
+            stage = stageAfter(stage, event)
             return Effect.zipRight(printer.event(event), follow(event))
           }),
         ),
