@@ -35,7 +35,7 @@ const AREAS: ReadonlyArray<Area> = [
     page: "hooks.md",
     same: `The five kinds of handler, their input and output, the cap on blocked stops, and the events ${named(EVENTS)}`,
     differs:
-      "`defer` asks. `PermissionDenied` runs in every mode. `PreModelSwitch` cannot ask, and is told no prices. `ConfigChange` is for settings files alone",
+      "`defer` asks. `PermissionDenied` runs in every mode. `PreModelSwitch` cannot ask, and is told no prices. `ConfigChange` is for settings files alone. No event has `context_window`, `background_tasks` or `session_crons`",
     absent: `The events ${named(ABSENT.hookEvents)}; the shell ${named(ABSENT.hookShells)}`,
   },
   {
