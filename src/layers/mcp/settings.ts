@@ -11,13 +11,13 @@ export const McpServers = Setting.make({
 export const DisabledMcpServers = Setting.make({
   key: "disabledMcpjsonServers",
   description: "The names of MCP servers to leave out.",
-  schema: Schema.Array(Schema.String),
+  schema: () => Schema.Array(Schema.String),
 })
 
 export const EnabledMcpServers = Setting.make({
   key: "enabledMcpjsonServers",
   description: "The names of servers in .mcp.json that may start in a trusted folder.",
-  schema: Schema.Array(Schema.String),
+  schema: () => Schema.Array(Schema.String),
 })
 
 export const EnableAllMcpServers = Setting.make({
@@ -26,23 +26,24 @@ export const EnableAllMcpServers = Setting.make({
   schema: Schema.Boolean,
 })
 
-const ServerPattern = Schema.Struct({
-  serverName: Schema.optional(Schema.String),
-  serverCommand: Schema.optional(Schema.Array(Schema.String)),
-  serverUrl: Schema.optional(Schema.String),
-})
-export type ServerPattern = typeof ServerPattern.Type
+const ServerPattern = () =>
+  Schema.Struct({
+    serverName: Schema.optional(Schema.String),
+    serverCommand: Schema.optional(Schema.Array(Schema.String)),
+    serverUrl: Schema.optional(Schema.String),
+  })
+export type ServerPattern = ReturnType<typeof ServerPattern>["Type"]
 
 export const DeniedMcpServers = Setting.make({
   key: "deniedMcpServers",
   description: "MCP servers that never start, each by serverName, serverCommand or serverUrl.",
-  schema: Schema.Array(ServerPattern),
+  schema: () => Schema.Array(ServerPattern()),
 })
 
 export const AllowedMcpServers = Setting.make({
   key: "allowedMcpServers",
   description: "The only MCP servers that may start, each by serverName, serverCommand or serverUrl.",
-  schema: Schema.Array(ServerPattern),
+  schema: () => Schema.Array(ServerPattern()),
 })
 
 export const ManagedMcpServersOnly = Setting.make({

@@ -6,18 +6,19 @@ import { SessionOptions } from "../settings/session-options.ts"
 import * as Setting from "../settings/setting.ts"
 import { Settings } from "../settings/settings.ts"
 
-const List = Schema.optional(Schema.Array(Schema.Unknown))
-const Disable = Schema.optional(Schema.Literal("disable"))
+const List = () => Schema.optional(Schema.Array(Schema.Unknown))
+const Disable = () => Schema.optional(Schema.Literal("disable"))
 
-const PermissionFields = Schema.Struct({
-  allow: List,
-  ask: List,
-  deny: List,
-  additionalDirectories: Schema.optional(Schema.Array(Schema.String)),
-  defaultMode: Schema.optional(Schema.Literal(...PermissionMode.literals, "manual")),
-  disableBypassPermissionsMode: Disable,
-  disableAutoMode: Disable,
-})
+const PermissionFields = () =>
+  Schema.Struct({
+    allow: List(),
+    ask: List(),
+    deny: List(),
+    additionalDirectories: Schema.optional(Schema.Array(Schema.String)),
+    defaultMode: Schema.optional(Schema.Literal(...PermissionMode.literals, "manual")),
+    disableBypassPermissionsMode: Disable(),
+    disableAutoMode: Disable(),
+  })
 
 export const Permissions = Setting.make({
   key: "permissions",

@@ -55,13 +55,14 @@ export const readNotebook = (
     return content
   })
 
-const Input = Schema.Struct({
-  notebook_path: Schema.String,
-  new_source: Schema.optionalWith(Schema.String, { default: () => "" }),
-  cell_id: Schema.optional(Schema.String),
-  cell_type: Schema.optional(Schema.Literal("code", "markdown")),
-  edit_mode: Schema.optional(Schema.Literal("replace", "insert", "delete")),
-})
+const Input = () =>
+  Schema.Struct({
+    notebook_path: Schema.String,
+    new_source: Schema.optionalWith(Schema.String, { default: () => "" }),
+    cell_id: Schema.optional(Schema.String),
+    cell_type: Schema.optional(Schema.Literal("code", "markdown")),
+    edit_mode: Schema.optional(Schema.Literal("replace", "insert", "delete")),
+  })
 
 const withSource = ({ outputs: _, execution_count: __, ...cell }: Fields, type: unknown, source: string) => ({
   ...cell,
@@ -71,7 +72,10 @@ const withSource = ({ outputs: _, execution_count: __, ...cell }: Fields, type: 
 })
 
 /** Absent when the cell that the edit names does not exist. */
-const editedCells = (cells: ReadonlyArray<Fields>, input: typeof Input.Type): ReadonlyArray<Fields> | undefined => {
+const editedCells = (
+  cells: ReadonlyArray<Fields>,
+  input: ReturnType<typeof Input>["Type"],
+): ReadonlyArray<Fields> | undefined => {
   const { new_source, cell_id, cell_type, edit_mode = "replace" } = input
   const at = cells.findIndex((cell, index) => cell_id === idOf(cell, index) || cell_id === `cell-${index}`)
   const cell = cells[at]
@@ -91,7 +95,11 @@ const printedLike = (source: string, notebook: Fields) => {
   return source.includes("\r\n") ? printed.replaceAll("\n", "\r\n") : printed
 }
 
-const plan = (workspace: Workspace, input: typeof Input.Type, path: string): Effect.Effect<Plan, Tool.Failure> =>
+const plan = (
+  workspace: Workspace,
+  input: ReturnType<typeof Input>["Type"],
+  path: string,
+): Effect.Effect<Plan, Tool.Failure> =>
   Effect.gen(function* () {
     const loaded = yield* Effect.flatMap(workspace.forChange(path), unlessStale)
     if (!loaded.bytes) return yield* missingFile(path)
@@ -112,7 +120,7 @@ export const notebookEdit = (workspace: Workspace): Tool.Tool =>
     input: Input,
     ...changing(
       workspace,
-      ({ notebook_path }: typeof Input.Type) => notebook_path,
+      ({ notebook_path }: ReturnType<typeof Input>["Type"]) => notebook_path,
       (input, path) => plan(workspace, input, path),
     ),
   })

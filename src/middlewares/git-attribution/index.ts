@@ -15,10 +15,11 @@ import { additionsFor, gitFunction, takesTrailers } from "./trailers.ts"
 const Attribution = Setting.make({
   key: "attribution",
   description: "What ends the agent's commit messages and pull requests. Empty text means nothing.",
-  schema: Schema.Union(
-    Schema.Boolean,
-    Schema.Struct({ commit: Schema.optional(Schema.String), pr: Schema.optional(Schema.String) }),
-  ),
+  schema: () =>
+    Schema.Union(
+      Schema.Boolean,
+      Schema.Struct({ commit: Schema.optional(Schema.String), pr: Schema.optional(Schema.String) }),
+    ),
 })
 
 const IncludeCoAuthoredBy = Setting.make({

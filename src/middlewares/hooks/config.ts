@@ -6,6 +6,7 @@ import * as Schema from "effect/Schema"
 import { Boolean as Flag, optional, String as Text } from "effect/Schema"
 import { shorten } from "../../core/conversation/unicode.ts"
 import type { Finding } from "../../core/protocol/views.ts"
+import { onDemand } from "../../core/schema/lazy.ts"
 import type { HookSource } from "../../layers/agents/added-hooks.ts"
 import { ABSENT } from "../../layers/claude/absent.ts"
 import type { Callback } from "../../layers/claude/client-hooks.ts"
@@ -20,45 +21,47 @@ export const HooksSetting = Setting.make({
   schema: Setting.AnyObject,
 })
 
-const common = {
+const common = () => ({
   timeout: optional(Schema.Positive),
   if: optional(Text),
   once: optional(Flag),
   statusMessage: optional(Text),
   onFailure: optional(Schema.Literal("continue", "block")),
-}
+})
 
-const Action = Schema.Union(
-  Schema.Struct({
-    type: Schema.Literal("command"),
-    command: Text,
-    args: optional(Schema.Array(Text)),
-    async: optional(Flag),
-    asyncRewake: optional(Flag),
-    ...common,
-  }),
-  Schema.Struct({
-    type: Schema.Literal("http"),
-    url: Text,
-    headers: optional(Schema.Record({ key: Text, value: Text })),
-    allowedEnvVars: optional(Schema.Array(Text)),
-    ...common,
-  }),
-  Schema.Struct({
-    type: Schema.Literal("mcp_tool"),
-    server: Text,
-    tool: Text,
-    input: optional(Setting.AnyObject),
-    ...common,
-  }),
-  Schema.Struct({ type: Schema.Literal("prompt", "agent"), prompt: Text, model: optional(Text), ...common }),
+const Action = onDemand(() =>
+  Schema.Union(
+    Schema.Struct({
+      type: Schema.Literal("command"),
+      command: Text,
+      args: optional(Schema.Array(Text)),
+      async: optional(Flag),
+      asyncRewake: optional(Flag),
+      ...common(),
+    }),
+    Schema.Struct({
+      type: Schema.Literal("http"),
+      url: Text,
+      headers: optional(Schema.Record({ key: Text, value: Text })),
+      allowedEnvVars: optional(Schema.Array(Text)),
+      ...common(),
+    }),
+    Schema.Struct({
+      type: Schema.Literal("mcp_tool"),
+      server: Text,
+      tool: Text,
+      input: optional(Setting.AnyObject),
+      ...common(),
+    }),
+    Schema.Struct({ type: Schema.Literal("prompt", "agent"), prompt: Text, model: optional(Text), ...common() }),
+  ),
 )
 
-interface CallbackAction extends Schema.Struct.Type<typeof common>, Pick<Callback, "call"> {
+interface CallbackAction extends Schema.Struct.Type<ReturnType<typeof common>>, Pick<Callback, "call"> {
   readonly type: "callback"
 }
 
-export type Action = typeof Action.Type | CallbackAction
+export type Action = ReturnType<typeof Action>["Type"] | CallbackAction
 
 export interface Handler {
   readonly event: HookEvent
@@ -92,7 +95,7 @@ export const matcherOf = (event: HookEvent, matcher: string): Either.Either<Hand
   })
 
 /** Of a URL only the host, since the rest may hold a token. */
-const labelOf = (action: typeof Action.Type): string => {
+const labelOf = (action: ReturnType<typeof Action>["Type"]): string => {
   if (action.type === "command") return action.command
   if (action.type === "mcp_tool") return `${action.server}: ${action.tool}`
   return action.type === "http" ? (URL.parse(action.url)?.host ?? "") : action.prompt
@@ -122,7 +125,7 @@ export const handlersOf = ({ path, value, plugin }: HookSource, findings: Array<
       return hooks.flatMap((raw, index): ReadonlyArray<Handler> => {
         const shell = ABSENT.hookShells.find((absent) => absent === objectAt(raw).shell)
         if (shell) return note("unsupported", `Handlers of the kind ${shell}.`)
-        const decoded = Setting.decodeIn(path, ["hooks", name, at, "hooks", index], Action, raw)
+        const decoded = Setting.decodeIn(path, ["hooks", name, at, "hooks", index], Action(), raw)
         if (Either.isLeft(decoded)) return note("error", decoded.left.message)
         const action = decoded.right
         const label = shorten(labelOf(action), 80)

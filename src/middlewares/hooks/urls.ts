@@ -8,13 +8,13 @@ import { ofAdministrator, Settings } from "../../layers/settings/settings.ts"
 export const AllowedHttpHookUrls = Setting.make({
   key: "allowedHttpHookUrls",
   description: "The only URLs that http hooks may call, with * for any text. A managed list cannot be added to.",
-  schema: Schema.Array(Schema.String),
+  schema: () => Schema.Array(Schema.String),
 })
 
 export const HttpHookAllowedEnvVars = Setting.make({
   key: "httpHookAllowedEnvVars",
   description: "The only variables that http hooks may put in their headers. A managed list cannot be added to.",
-  schema: Schema.Array(Schema.String),
+  schema: () => Schema.Array(Schema.String),
 })
 
 /** The lists of all files together, unless an administrator gave one. Absent when there is no limit. */

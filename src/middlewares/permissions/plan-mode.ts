@@ -29,7 +29,7 @@ export const planMode = Effect.gen(function* () {
     name: "EnterPlanMode",
     description: "Switch to plan mode, to explore without changing anything until the user accepts your plan.",
     visibility: "deferred",
-    input: Schema.Struct({}),
+    input: () => Schema.Struct({}),
     access: () => ({ kind: "session" }),
     run: () => Effect.as(controls.set({ mode: "plan" }), "Plan mode is on."),
   })
@@ -39,7 +39,7 @@ export const planMode = Effect.gen(function* () {
     description: "In plan mode, show the user your plan and ask to start on it.",
     visibility: "deferred",
     keepsResult: true,
-    input: Schema.Struct({ plan: Schema.optionalWith(Schema.String, { default: () => "" }) }),
+    input: () => Schema.Struct({ plan: Schema.optionalWith(Schema.String, { default: () => "" }) }),
     access: () => ({ kind: "session" }),
     run: ({ plan }) =>
       Effect.gen(function* () {

@@ -10,10 +10,11 @@ import { Settings } from "../../layers/settings/settings.ts"
 export const SubagentLimits = Setting.make({
   key: "subagents",
   description: "How deep sub-agents may nest, and how many may run at once on each level.",
-  schema: Schema.Struct({
-    maxDepth: Schema.optional(Schema.Int.pipe(Schema.between(1, 10))),
-    maxConcurrent: Schema.optional(Schema.Int.pipe(Schema.between(1, 1000))),
-  }),
+  schema: () =>
+    Schema.Struct({
+      maxDepth: Schema.optional(Schema.Int.pipe(Schema.between(1, 10))),
+      maxConcurrent: Schema.optional(Schema.Int.pipe(Schema.between(1, 1000))),
+    }),
 })
 
 export class SubagentPool extends Context.Tag("peri/subagent/Pool")<

@@ -37,11 +37,12 @@ export const makeSendMessage: Effect.Effect<Tool.Tool, never, Inbox | Role | Sub
       name: "SendMessage",
       visibility: "deferred",
       description: `Send a message to a sub-agent, by its thread_id. One that has ended goes on in the background. A sub-agent can also send to "${MAIN}".`,
-      input: Schema.Struct({
-        to: Schema.NonEmptyString,
-        message: Schema.NonEmptyString,
-        summary: Schema.optional(Schema.String),
-      }),
+      input: () =>
+        Schema.Struct({
+          to: Schema.NonEmptyString,
+          message: Schema.NonEmptyString,
+          summary: Schema.optional(Schema.String),
+        }),
       access: ({ to }) => ({ kind: "session", subjects: [to] }),
       title: ({ to, summary }) => summary ?? to,
       run: ({ to, message }) => send(to, message),
