@@ -14,9 +14,9 @@ export const readyToRun = {
   },
 }
 
-/** The protocol's codecs, whose types alone a process needs of its own sessions, and the parsers of option files. */
+/** The protocol's codecs, whose types alone a process needs of its own sessions, those of stored entries, and the library of subcommands. */
 const NOT_AT_START =
-  /src\/core\/protocol\/(command|event|features|json|options|outcome|request|views)\.ts$|node_modules\/(ini|toml)\//
+  /src\/core\/protocol\/(command|event|features|json|options|outcome|request|views)\.ts$|conversation\/entry\.ts$|@effect\/cli\//
 
 /** The modules of a chunk, and of all that it loads before it runs. */
 const modulesOf = (chunk, bundle) => [

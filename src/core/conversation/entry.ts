@@ -43,5 +43,3 @@ export const Entry = Schema.Union(
   Schema.Struct({ type: Schema.Literal("rewind"), length: Schema.Number }),
 )
 export type Entry = typeof Entry.Type
-
-export const messageEntry = (message: Message): Entry => ({ type: "message", message })

@@ -24,6 +24,8 @@ export interface Transcript {
 
 export const empty: Transcript = { system: undefined, tools: undefined, messages: [], state: new Map() }
 
+export const messageEntry = (message: Message): Entry => ({ type: "message", message })
+
 /** The positions in a whole log of the entries that no rewind has taken back, in order. */
 export const effective = (log: ReadonlyArray<Entry>): ReadonlyArray<number> => {
   const kept: Array<number> = []

@@ -5,8 +5,8 @@
 import { Effect, FiberMap } from "effect"
 import * as Schema from "effect/Schema"
 import { type Channel, STATELESS_REVISION, UNSUPPORTED_REVISION } from "../../layers/mcp/spec.ts"
-import { type JsonObject, objectAt } from "../../layers/settings/edit.ts"
 import * as Setting from "../../layers/settings/setting.ts"
+import { type JsonObject, objectAt } from "../../layers/text/json.ts"
 import type { Client } from "./client.ts"
 
 const SUBSCRIPTION_ID = "io.modelcontextprotocol/subscriptionId"

@@ -3,8 +3,8 @@
 import type { Readable, Writable } from "node:stream"
 import type * as Acp from "@agentclientprotocol/sdk/unstable"
 import { Effect, Either, Predicate, type Scope } from "effect"
-import { objectAt } from "../../layers/settings/edit.ts"
 import { lineSplitter } from "../../layers/system/lines.ts"
+import { objectAt } from "../../layers/text/json.ts"
 
 const MAX_LINE_BYTES = 64 * 1024 * 1024
 

@@ -2,9 +2,9 @@
 import { Effect, Exit, Queue, type Scope } from "effect"
 import * as Schema from "effect/Schema"
 import type { Failure } from "../../core/protocol/sessions.ts"
-import { type JsonObject, objectAt } from "../../layers/settings/edit.ts"
 import { decodeIn } from "../../layers/settings/setting.ts"
 import { parseJson } from "../../layers/system/disk.ts"
+import { type JsonObject, objectAt } from "../../layers/text/json.ts"
 import { forEachLine } from "../stdin.ts"
 
 export interface InputLine {

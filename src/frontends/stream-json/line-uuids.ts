@@ -4,7 +4,7 @@ import { Effect } from "effect"
 import type { Published } from "../../core/protocol/event.ts"
 import type { Failure, SessionHandle } from "../../core/protocol/sessions.ts"
 import { messageUuid, replyUuid } from "../../layers/claude/message-ids.ts"
-import { objectAt } from "../../layers/settings/edit.ts"
+import { objectAt } from "../../layers/text/json.ts"
 import type { Line } from "./line.ts"
 
 /** Must be shown every event in order, with the lines that were made of it. */

@@ -1,9 +1,9 @@
 /** Puts an MCP server's request to the user: a page to open, or a form to fill in, field by field. */
 import { Effect, Either, Predicate } from "effect"
 import type { Answer, Request } from "../../core/protocol/request.ts"
-import { type JsonObject, objectAt } from "../../layers/settings/edit.ts"
 import { openPage } from "../../layers/system/browser.ts"
 import type { Variables } from "../../layers/system/environment.ts"
+import { type JsonObject, objectAt } from "../../layers/text/json.ts"
 import { pick, prose, type Screen } from "./screen.ts"
 import { clean, wrap } from "./text.ts"
 import type { Sheet } from "./widgets.ts"

@@ -8,7 +8,7 @@ import {
   type Usage,
 } from "../../core/conversation/message.ts"
 import type { Outcome } from "../../core/protocol/outcome.ts"
-import type { JsonObject } from "../settings/edit.ts"
+import { type JsonObject } from "../text/json.ts"
 
 export const usageShape = (usage: Usage): JsonObject => ({
   input_tokens: usage.input,

@@ -4,7 +4,7 @@ import { Role } from "../../core/agent/role.ts"
 import type { Failure } from "../../core/protocol/sessions.ts"
 import type { CallView } from "../../core/protocol/views.ts"
 import { SessionId } from "../../core/session/session-id.ts"
-import type { JsonObject } from "../settings/edit.ts"
+import { type JsonObject } from "../text/json.ts"
 
 export const EVENTS = [
   "Setup",

@@ -1,7 +1,6 @@
 /** Reads a transcript of Claude Code's. Its lines form a tree, and a reply is spread over one line for each block. */
 
-import { Effect, Either } from "effect"
-import { messageEntry } from "../../core/conversation/entry.ts"
+import { Effect } from "effect"
 import {
   type AssistantMessage,
   type Content,
@@ -12,10 +11,11 @@ import {
   text,
   textOf,
 } from "../../core/conversation/message.ts"
+import { messageEntry } from "../../core/conversation/transcript.ts"
 import { wellFormed } from "../../core/conversation/unicode.ts"
 import type { StoredThread } from "../../core/thread/thread-store.ts"
-import { type JsonObject, objectAt } from "../settings/edit.ts"
 import { toImage } from "../system/files/images.ts"
+import { type JsonObject, jsonOrNothing, objectAt } from "../text/json.ts"
 
 const listIn = (value: unknown) =>
   (typeof value === "string" ? [{ type: "text", text: value }] : Array.isArray(value) ? value : []).map(objectAt)
@@ -56,9 +56,7 @@ export const fromClaudeTranscript = (
   fallbackId: string,
 ): Effect.Effect<StoredThread | undefined> =>
   Effect.gen(function* () {
-    const lines = latestBranch(
-      texts.map((line) => objectAt(Either.getOrUndefined(Either.try((): unknown => JSON.parse(line))))),
-    )
+    const lines = latestBranch(texts.map((line) => objectAt(jsonOrNothing(line))))
     const messages: Array<Message> = []
     const replies = new Map<unknown, Array<AssistantMessage["content"][number]>>()
     for (const line of lines) {

@@ -1,6 +1,6 @@
 /** Writes the records of a session that runs in this process. */
 import { Clock, Effect } from "effect"
-import { messageEntry } from "../../core/conversation/entry.ts"
+import { messageEntry } from "../../core/conversation/transcript.ts"
 import type { Failure, SessionHandle } from "../../core/protocol/sessions.ts"
 import { hostSecrets } from "../settings/host-secrets.ts"
 import { secretsIn } from "../stores/credentials.ts"

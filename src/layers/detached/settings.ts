@@ -13,5 +13,5 @@ export const USUAL_IDLE_MINUTES = 30
 export const DetachedIdleMinutes = Setting.make({
   key: "detachedIdleMinutes",
   description: "How long the process of a detached session stays once it has no work, schedule or client.",
-  schema: Schema.Number.pipe(Schema.positive(), Schema.lessThanOrEqualTo(30 * 24 * 60)),
+  schema: () => Schema.Number.pipe(Schema.positive(), Schema.lessThanOrEqualTo(30 * 24 * 60)),
 })

@@ -6,10 +6,10 @@ import * as Schema from "effect/Schema"
 import { Boolean as Flag, optional, String as Text } from "effect/Schema"
 import type { Failure } from "../../core/protocol/sessions.ts"
 import { placeholdersOf, substitute } from "../plugins/plugin.ts"
-import { objectAt } from "../settings/edit.ts"
 import * as Setting from "../settings/setting.ts"
 import * as Disk from "../system/disk.ts"
 import type { Variables } from "../system/environment.ts"
+import { objectAt } from "../text/json.ts"
 import { type Declared, McpError, type Remote, type ServerSpec, type Stdio } from "./spec.ts"
 
 const SYSTEM_TIMEOUT_MS = 30_000

@@ -3,8 +3,8 @@
 import { Effect } from "effect"
 import * as Schema from "effect/Schema"
 import { optional, String as Text } from "effect/Schema"
-import { type JsonObject, objectAt } from "../settings/edit.ts"
 import * as Setting from "../settings/setting.ts"
+import { type JsonObject, objectAt } from "../text/json.ts"
 import { McpError } from "./spec.ts"
 
 const Described = { name: Text, description: optional(Schema.NullOr(Text)) }

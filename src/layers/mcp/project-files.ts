@@ -1,11 +1,11 @@
 /** The `.mcp.json` files of a project, and which of their servers the user has approved. */
 import { dirname, join } from "node:path"
 import { Array, Effect } from "effect"
-import { type JsonObject, objectAt } from "../settings/edit.ts"
 import type { SettingsError } from "../settings/setting.ts"
 import { Settings, type Sourced } from "../settings/settings.ts"
 import * as Disk from "../system/disk.ts"
 import { foldersUpToRoot, type Project } from "../system/project.ts"
+import { type JsonObject, objectAt } from "../text/json.ts"
 import { EnableAllMcpServers, EnabledMcpServers } from "./settings.ts"
 import type { Declared } from "./spec.ts"
 

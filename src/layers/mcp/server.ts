@@ -1,8 +1,8 @@
 /** One server over time: it connects, is lost, and connects again. */
 import { Clock, Effect, ExecutionStrategy, Exit, Queue, Scope } from "effect"
 import type { Failure } from "../../core/protocol/sessions.ts"
-import type { JsonObject } from "../settings/edit.ts"
 import type { Processes } from "../system/processes/processes.ts"
+import { type JsonObject } from "../text/json.ts"
 import { type Connection, connect, type News } from "./connection.ts"
 import { fetchOn } from "./fetch.ts"
 import { listAll, listTools, NOTHING, RemotePrompt, type RemoteTool } from "./listing.ts"

@@ -1,7 +1,7 @@
 /** A server that is a child process: one JSON message on each line. */
 
 import { StringDecoder } from "node:string_decoder"
-import { Effect, Either, Predicate } from "effect"
+import { Effect, Predicate } from "effect"
 import { shorten, tail } from "../../core/conversation/unicode.ts"
 import * as Disk from "../system/disk.ts"
 import type { Variables } from "../system/environment.ts"
@@ -9,6 +9,7 @@ import { lineSplitter } from "../system/lines.ts"
 import { readPaced } from "../system/pace.ts"
 import * as Group from "../system/processes/group.ts"
 import { Processes } from "../system/processes/processes.ts"
+import { jsonOrNothing } from "../text/json.ts"
 import { type Channel, MAX_MESSAGE_BYTES, McpError, type Receiver, type Stdio, TOO_LARGE } from "./spec.ts"
 
 const EOF_GRACE_MS = 300
@@ -18,7 +19,7 @@ const MODEL_KEYS = { ANTHROPIC_API_KEY: undefined, ANTHROPIC_AUTH_TOKEN: undefin
 
 const messageIn = (line: string): unknown => {
   if (!line.trimStart().startsWith("{")) return undefined
-  const json = Either.getOrUndefined(Either.try((): unknown => JSON.parse(line)))
+  const json = jsonOrNothing(line)
   return Predicate.hasProperty(json, "jsonrpc") ? json : undefined
 }
 

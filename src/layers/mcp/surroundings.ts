@@ -1,7 +1,7 @@
 import type { Effect } from "effect"
-import type { JsonObject } from "../settings/edit.ts"
 import type { Variables } from "../system/environment.ts"
 import type { HttpClient } from "../system/http/http.ts"
+import { type JsonObject } from "../text/json.ts"
 
 /** What a server needs of the session that it serves. */
 export interface Surroundings {

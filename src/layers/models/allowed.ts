@@ -1,8 +1,8 @@
 /** The setting `availableModels`. A model is judged by its id, so that mapping an alias to it changes nothing. */
 import { Effect, Either } from "effect"
 import { ModelError } from "../../core/model/model.ts"
-import { objectAt } from "../settings/edit.ts"
 import type { Sourced } from "../settings/settings.ts"
+import { objectAt } from "../text/json.ts"
 import { normalId } from "./catalog/ids.ts"
 import type { Place } from "./locate.ts"
 import { tierOf } from "./settings.ts"

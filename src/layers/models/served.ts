@@ -1,6 +1,7 @@
 /** What a server says of its own models. */
-import { Effect, Either, Predicate, Redacted } from "effect"
+import { Effect, Predicate, Redacted } from "effect"
 import type { HttpClient } from "../system/http/http.ts"
+import { jsonOrNothing } from "../text/json.ts"
 import type { Provider } from "./providers.ts"
 import { OLLAMA, SERVICES, type Service } from "./registry.ts"
 import { failureOf } from "./wires/errors.ts"
@@ -73,10 +74,7 @@ export const askServer = (
       const text = body.toString()
       return {
         status,
-        body: Either.getOrElse(
-          Either.try((): unknown => JSON.parse(text)),
-          () => text,
-        ),
+        body: jsonOrNothing(text) ?? text,
       }
     },
   })

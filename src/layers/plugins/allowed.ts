@@ -2,11 +2,11 @@
 import { dirname, resolve } from "node:path"
 import { Effect, Either } from "effect"
 import { asText } from "../claude/front-matter.ts"
-import { type JsonObject, objectAt } from "../settings/edit.ts"
 import type { Setting, SettingsError } from "../settings/setting.ts"
 import { administratorSources } from "../settings/sources.ts"
 import { realTarget } from "../system/disk.ts"
 import type { Environment } from "../system/environment.ts"
+import { type JsonObject, objectAt } from "../text/json.ts"
 import { BlockedMarketplaces, StrictMarketplaces } from "./settings.ts"
 
 /** Where a marketplace comes from, in a form in which two spellings of one place are equal. */

@@ -1,7 +1,7 @@
 /** A plugin, as its components' users see it. */
 import { Record } from "effect"
 import type { Finding } from "../../core/protocol/views.ts"
-import type { JsonObject } from "../settings/edit.ts"
+import { type JsonObject } from "../text/json.ts"
 
 /** Configuration, with the file that it was in. */
 export interface Located {

@@ -3,10 +3,7 @@ import { mkdirSync } from "node:fs"
 import { dirname } from "node:path"
 import { Effect, Predicate, type Scope } from "effect"
 import * as Disk from "../system/disk.ts"
-
-export type JsonObject = Readonly<Record<string, unknown>>
-
-export const objectAt = (value: unknown): JsonObject => (Predicate.isRecord(value) ? value : {})
+import { type JsonObject, objectAt } from "../text/json.ts"
 
 /** Holds a lock that other processes respect. That of a dead process is broken after ten seconds. */
 export const lock = (path: string): Effect.Effect<void, Disk.FileError, Scope.Scope> =>

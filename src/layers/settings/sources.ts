@@ -6,7 +6,7 @@ import { Array, Effect, Predicate } from "effect"
 import * as Disk from "../system/disk.ts"
 import { Environment } from "../system/environment.ts"
 import { type Project, projectOf } from "../system/project.ts"
-import type { JsonObject } from "./edit.ts"
+import { type JsonObject } from "../text/json.ts"
 import type { Setting } from "./setting.ts"
 import { SettingsError } from "./setting.ts"
 

@@ -5,7 +5,8 @@ import * as Schema from "effect/Schema"
 import * as Disk from "../system/disk.ts"
 import { Environment } from "../system/environment.ts"
 import { type Project, projectOf } from "../system/project.ts"
-import { editJson, objectAt } from "./edit.ts"
+import { objectAt } from "../text/json.ts"
+import { editJson } from "./edit.ts"
 import { decodeIn, type SettingsError } from "./setting.ts"
 
 const TrustFile = () =>

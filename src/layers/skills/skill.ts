@@ -5,7 +5,7 @@ import { shorten } from "../../core/conversation/unicode.ts"
 import { asFlag, asGlobs, asList, asModel, asText, type Document } from "../claude/front-matter.ts"
 import type { Scope } from "../claude/scope.ts"
 import type { Plugin } from "../plugins/plugin.ts"
-import type { JsonObject } from "../settings/edit.ts"
+import { type JsonObject } from "../text/json.ts"
 
 export const FIELDS = [
   "name",

@@ -1,24 +1,14 @@
 /** Reading what may be damaged. A bad record costs itself alone, and the user is told which it is. */
 import { Entry, ThreadHeader } from "../../core/conversation/entry.ts"
 import type { StoredThread } from "../../core/thread/thread-store.ts"
+import { jsonOrNothing } from "../text/json.ts"
 import { hasShapeOf } from "./shape.ts"
-
-/** A place past this one is taken for damage. */
-export const MAX_ENTRIES = 10_000_000
 
 /** Holds the place of an entry that could not be read, since rewinds count places. */
 export const LOST: Entry = { type: "state", key: "store.lost", value: true }
 
 const isEntry = hasShapeOf(Entry)
 const hasHeaderShape = hasShapeOf(ThreadHeader)
-
-export const jsonOrNothing = (text: string): unknown => {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
-}
 
 export const entryOrLost = (value: unknown): Entry => {
   if (!isEntry(value)) return LOST

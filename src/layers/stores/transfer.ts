@@ -8,10 +8,10 @@ import { Entry, ThreadHeader } from "../../core/conversation/entry.ts"
 import type { Failure } from "../../core/protocol/sessions.ts"
 import type { StoredThread } from "../../core/thread/thread-store.ts"
 import { fromClaudeTranscript } from "../claude/import-transcript.ts"
-import { objectAt } from "../settings/edit.ts"
 import * as Setting from "../settings/setting.ts"
 import * as Disk from "../system/disk.ts"
 import { lineSplitter } from "../system/lines.ts"
+import { objectAt } from "../text/json.ts"
 import { tooNew } from "./errors.ts"
 
 const Start = Schema.Struct({ format: Schema.Literal("peri-thread"), version: Schema.Number, header: ThreadHeader })

@@ -4,7 +4,7 @@ import * as Schema from "effect/Schema"
 import { asText } from "../../core/agent/summarise.ts"
 import { AssistantMessage, Content, Message, noUsage, textOf } from "../../core/conversation/message.ts"
 import { abridge } from "../../core/conversation/unicode.ts"
-import { type JsonObject, objectAt } from "../settings/edit.ts"
+import { type JsonObject, objectAt } from "../text/json.ts"
 
 export interface Observation {
   readonly name: string

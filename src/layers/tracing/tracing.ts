@@ -10,10 +10,11 @@ import { Settings } from "../settings/settings.ts"
 import type { Environment } from "../system/environment.ts"
 import type { Http } from "../system/http/http.ts"
 
-const Fields = Schema.Struct({
-  sampling: Schema.optional(Schema.Number.pipe(Schema.between(0, 1))),
-  content: Schema.optional(Schema.Boolean),
-})
+const Fields = () =>
+  Schema.Struct({
+    sampling: Schema.optional(Schema.Number.pipe(Schema.between(0, 1))),
+    content: Schema.optional(Schema.Boolean),
+  })
 
 export const TracingSetting = Setting.make({
   key: "tracing",

@@ -8,12 +8,12 @@ import { Middleware } from "../../core/chain/middleware.ts"
 import { shorten } from "../../core/conversation/unicode.ts"
 import * as Tool from "../../core/tool/tool.ts"
 import * as Slot from "../../layers/host/slot.ts"
-import { objectAt } from "../../layers/settings/edit.ts"
 import * as Setting from "../../layers/settings/setting.ts"
 import { Settings } from "../../layers/settings/settings.ts"
 import * as Disk from "../../layers/system/disk.ts"
 import { Environment } from "../../layers/system/environment.ts"
 import * as Http from "../../layers/system/http/http.ts"
+import { objectAt } from "../../layers/text/json.ts"
 
 const ArtifactHost = Setting.make({
   key: "artifacts",

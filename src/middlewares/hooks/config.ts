@@ -12,8 +12,8 @@ import { ABSENT } from "../../layers/claude/absent.ts"
 import type { Callback } from "../../layers/claude/client-hooks.ts"
 import { EVENTS, type HookEvent } from "../../layers/claude/hook-events.ts"
 import type { Plugin } from "../../layers/plugins/plugin.ts"
-import { objectAt } from "../../layers/settings/edit.ts"
 import * as Setting from "../../layers/settings/setting.ts"
+import { objectAt } from "../../layers/text/json.ts"
 
 export const HooksSetting = Setting.make({
   key: "hooks",

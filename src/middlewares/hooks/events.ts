@@ -13,9 +13,9 @@ import { errorKind } from "../../layers/claude/api-messages.ts"
 import type { HookEvent, Occasion, Reaction } from "../../layers/claude/hook-events.ts"
 import { suggestionsFor } from "../../layers/claude/suggestions.ts"
 import type { MiddlewareServices } from "../../layers/host/slot.ts"
-import { objectAt } from "../../layers/settings/edit.ts"
 import { Settings } from "../../layers/settings/settings.ts"
 import { withJoinedEdits } from "../../layers/system/files/joined-edits.ts"
+import { objectAt } from "../../layers/text/json.ts"
 import { type Reply, textIn } from "./reply.ts"
 
 /** The occasion is worked out only if the event has a handler. */

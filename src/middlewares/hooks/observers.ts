@@ -2,7 +2,7 @@
 import { Effect, Scope } from "effect"
 import type { Announce, HookEvent } from "../../layers/claude/hook-events.ts"
 import type { MiddlewareServices } from "../../layers/host/slot.ts"
-import type { JsonObject } from "../../layers/settings/edit.ts"
+import { type JsonObject } from "../../layers/text/json.ts"
 import type { Dispatcher } from "./dispatcher.ts"
 import type { SwitchHooks } from "./model-switch.ts"
 

@@ -4,7 +4,7 @@ import { SessionEvents } from "../../core/agent/events.ts"
 import type { Answer } from "../../core/protocol/request.ts"
 import { Denied } from "../../core/tool/call.ts"
 import { carryOut, type DecisionServices } from "../../layers/permissions/decided.ts"
-import { objectAt } from "../../layers/settings/edit.ts"
+import { objectAt } from "../../layers/text/json.ts"
 import { type Reply, textIn } from "./reply.ts"
 
 const REFUSED = "A hook refused it."

@@ -1,7 +1,7 @@
 /** What a handler's exit status and output mean. */
 import { Predicate } from "effect"
 import type { HookEvent } from "../../layers/claude/hook-events.ts"
-import { type JsonObject, objectAt } from "../../layers/settings/edit.ts"
+import { type JsonObject, objectAt } from "../../layers/text/json.ts"
 
 export interface RawReply {
   readonly code: number | null

@@ -3,7 +3,7 @@ import { Array, Effect, Predicate, Record } from "effect"
 import type { Failure } from "../../core/protocol/sessions.ts"
 import { ServerDirectory } from "../../layers/mcp/directory.ts"
 import { McpError } from "../../layers/mcp/spec.ts"
-import { objectAt } from "../../layers/settings/edit.ts"
+import { objectAt } from "../../layers/text/json.ts"
 import type { Action } from "./config.ts"
 import type { RawReply } from "./reply.ts"
 

@@ -5,12 +5,12 @@ import { SessionEvents } from "../../core/agent/events.ts"
 import { Role } from "../../core/agent/role.ts"
 import type { Failure } from "../../core/protocol/sessions.ts"
 import type { Announce, HookEvent, Occasion } from "../../layers/claude/hook-events.ts"
-import type { JsonObject } from "../../layers/settings/edit.ts"
 import { Settings } from "../../layers/settings/settings.ts"
 import { projectPlaces } from "../../layers/settings/sources.ts"
 import { stat } from "../../layers/system/disk.ts"
 import { Environment } from "../../layers/system/environment.ts"
 import { ShellSetup } from "../../layers/system/shell-setup.ts"
+import { type JsonObject } from "../../layers/text/json.ts"
 import { type Handler, namesIn } from "./config.ts"
 
 export interface Lookout {

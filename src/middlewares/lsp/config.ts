@@ -5,10 +5,10 @@ import { optional, String as Text } from "effect/Schema"
 import type { Finding } from "../../core/protocol/views.ts"
 import { type Located, type Plugin, placeholdersOf, substitute } from "../../layers/plugins/plugin.ts"
 import { Plugins } from "../../layers/plugins/plugins.ts"
-import { objectAt } from "../../layers/settings/edit.ts"
 import { SessionOptions } from "../../layers/settings/session-options.ts"
 import * as Setting from "../../layers/settings/setting.ts"
 import { Settings } from "../../layers/settings/settings.ts"
+import { objectAt } from "../../layers/text/json.ts"
 
 const Declaration = Schema.Struct({
   command: Text,

@@ -3,9 +3,10 @@
  * has no limits: it keeps, and searches again, all that a server prints without a header.
  */
 import type { Readable } from "node:stream"
-import { Either, Predicate } from "effect"
+import { Predicate } from "effect"
 import { AbstractMessageReader, type DataCallback, Disposable, type Message } from "vscode-jsonrpc/node"
 import { readPaced } from "../../layers/system/pace.ts"
+import { jsonOrNothing } from "../../layers/text/json.ts"
 
 const MAX_HEADER_BYTES = 8 * 1024
 const MAX_BODY_BYTES = 64 * 1024 * 1024
@@ -59,7 +60,7 @@ export class BoundedReader extends AbstractMessageReader {
       }
       if (rest.length < this.#bodyLength) break
       const body = rest.toString("utf8", 0, this.#bodyLength)
-      const json = Either.getOrUndefined(Either.try((): unknown => JSON.parse(body)))
+      const json = jsonOrNothing(body)
       if (!isMessage(json)) return NOT_LSP
       onMessage(json)
       rest = rest.subarray(this.#bodyLength)

@@ -5,7 +5,7 @@
  */
 import { Effect } from "effect"
 import { shorten } from "../../core/conversation/unicode.ts"
-import { objectAt } from "../../layers/settings/edit.ts"
+import { objectAt } from "../../layers/text/json.ts"
 
 const POLL_MS = 50
 /** A server that has given no sign, and has said nothing for this long, may never give one. */

@@ -3,8 +3,8 @@
 import { Effect } from "effect"
 import { type Content, text } from "../../core/conversation/message.ts"
 import type { ToolResult } from "../../core/protocol/views.ts"
-import { type JsonObject, objectAt } from "../../layers/settings/edit.ts"
 import { toImage } from "../../layers/system/files/images.ts"
+import { type JsonObject, objectAt } from "../../layers/text/json.ts"
 
 const textIn = (value: unknown) => (typeof value === "string" ? value : "")
 

@@ -4,7 +4,7 @@ import { SessionEvents } from "../../core/agent/events.ts"
 import { Broker } from "../../core/session/broker.ts"
 import type { Announce, Reaction } from "../../layers/claude/hook-events.ts"
 import type { Surroundings } from "../../layers/mcp/surroundings.ts"
-import type { JsonObject } from "../../layers/settings/edit.ts"
+import { type JsonObject } from "../../layers/text/json.ts"
 
 /** Without content, the question is declined. */
 interface Answer {

@@ -2,7 +2,7 @@
 
 import { crc32 } from "node:zlib"
 import { legal, prefixOf } from "../../layers/mcp/prefix.ts"
-import { type JsonObject, objectAt } from "../../layers/settings/edit.ts"
+import { type JsonObject, objectAt } from "../../layers/text/json.ts"
 
 const MAX_NAME = 64
 

@@ -6,7 +6,7 @@ import type { Caller } from "../../core/protocol/views.ts"
 import * as Tool from "../../core/tool/tool.ts"
 import { Toolbox } from "../../core/tool/toolbox.ts"
 import { type Task, Tasks } from "../../layers/agents/tasks.ts"
-import { objectAt } from "../../layers/settings/edit.ts"
+import { objectAt } from "../../layers/text/json.ts"
 import type { Input } from "./input.ts"
 
 const USUAL_TIMEOUT_MS = 300_000

@@ -12,12 +12,13 @@ import { announcer, type HookEvents } from "../../layers/claude/hook-events.ts"
 import { applyChanges, type ChangeServices } from "../../layers/permissions/changes.ts"
 import { Policy } from "../../layers/permissions/policy.ts"
 import { distinct, GRANTED, RULE_KINDS, type RuleKind } from "../../layers/permissions/rule.ts"
-import { editSetting, objectAt } from "../../layers/settings/edit.ts"
+import { editSetting } from "../../layers/settings/edit.ts"
 import { SessionOptions } from "../../layers/settings/session-options.ts"
 import { Settings } from "../../layers/settings/settings.ts"
 import { isOfProject } from "../../layers/settings/sources.ts"
 import { absolute, stat, withTilde } from "../../layers/system/disk.ts"
 import { Environment } from "../../layers/system/environment.ts"
+import { objectAt } from "../../layers/text/json.ts"
 
 export type CommandServices = ChangeServices | Controls | Inbox | Settings | HookEvents | Role
 type Answer = Effect.Effect<string, Failure, CommandServices>

@@ -11,15 +11,16 @@ import { isWorktree, type Project, projectOf } from "../../layers/system/project
 
 const ENTERED = "worktree.entered"
 
-const Entered = Schema.Struct({
-  /** Its root: real and absolute. */
-  path: Schema.String,
-  /** The folder in it where the agent works. */
-  cwd: Schema.String,
-  /** Absent if it was there before. */
-  madeBy: Schema.optional(Schema.Literal("git", "hook")),
-})
-export type Entered = typeof Entered.Type
+const Entered = () =>
+  Schema.Struct({
+    /** Its root: real and absolute. */
+    path: Schema.String,
+    /** The folder in it where the agent works. */
+    cwd: Schema.String,
+    /** Absent if it was there before. */
+    madeBy: Schema.optional(Schema.Literal("git", "hook")),
+  })
+export type Entered = ReturnType<typeof Entered>["Type"]
 
 export interface Stay {
   readonly current: () => Entered | undefined
@@ -40,7 +41,7 @@ type Needs = Thread.Thread | MainFolder | Policy | Settings | SessionEvents | Sc
 
 export const makeStay: Effect.Effect<Stay, never, Needs> = Effect.gen(function* () {
   const thread = yield* Thread.Thread
-  const stored = yield* Thread.state(ENTERED, Schema.NullOr(Entered))
+  const stored = yield* Thread.state(ENTERED, () => Schema.NullOr(Entered()))
   const folder = yield* MainFolder
   const policy = yield* Policy
   const { project } = yield* Settings

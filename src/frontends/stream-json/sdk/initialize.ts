@@ -1,14 +1,14 @@
 /** The host's `initialize` request, and what it makes of the session's options. */
-import { Effect, Either, Predicate, Record } from "effect"
+import { Effect, Predicate, Record } from "effect"
 import * as Schema from "effect/Schema"
 import { JsonObject } from "../../../core/protocol/json.ts"
 import type { Options } from "../../../core/protocol/options.ts"
 import type { Failure } from "../../../core/protocol/sessions.ts"
 import { parseRule, splitRules } from "../../../layers/permissions/rule.ts"
-import { objectAt } from "../../../layers/settings/edit.ts"
 import { decodeIn } from "../../../layers/settings/setting.ts"
 import { absolute, realTarget } from "../../../layers/system/disk.ts"
 import { Environment } from "../../../layers/system/environment.ts"
+import { jsonOrNothing, objectAt } from "../../../layers/text/json.ts"
 import { report, usageError } from "../../stdio.ts"
 
 /** The Python SDK sends `null` for what is not set. */
@@ -74,7 +74,7 @@ const isInProcess = (server: unknown) => objectAt(server).type === "sdk"
 
 /** The Python SDK lists its in-process servers among the others. What does not parse is for the session to report. */
 const splitServers = (config: string) => {
-  const servers = objectAt(objectAt(Either.getOrUndefined(Either.try((): unknown => JSON.parse(config)))).mcpServers)
+  const servers = objectAt(objectAt(jsonOrNothing(config)).mcpServers)
   const [others, own] = Record.partition(servers, isInProcess)
   return { own: Object.keys(own), config: Record.isEmptyRecord(own) ? config : JSON.stringify({ mcpServers: others }) }
 }

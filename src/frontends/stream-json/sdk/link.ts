@@ -1,7 +1,7 @@
 /** Control requests between Peri and the host. Either side sends them, and several may be open at once. */
 import { Data, Deferred, Effect, Exit, type Scope } from "effect"
 import type { Failure } from "../../../core/protocol/sessions.ts"
-import { type JsonObject, objectAt } from "../../../layers/settings/edit.ts"
+import { type JsonObject, objectAt } from "../../../layers/text/json.ts"
 import { Problem } from "../../problem.ts"
 import { printJson } from "../../stdio.ts"
 

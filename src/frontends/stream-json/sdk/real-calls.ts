@@ -1,6 +1,6 @@
 /** The model reaches a deferred tool through a proxy. A host knows only the tool, so the stream shows its call. */
 import { Predicate } from "effect"
-import { type JsonObject, objectAt } from "../../../layers/settings/edit.ts"
+import { type JsonObject, objectAt } from "../../../layers/text/json.ts"
 import type { Line } from "../line.ts"
 
 const PROXY = "ExecuteExtraTool"

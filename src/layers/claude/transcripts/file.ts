@@ -6,12 +6,12 @@ import { createHash } from "node:crypto"
 import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync, writeFileSync } from "node:fs"
 import { dirname } from "node:path"
 import { isDeepStrictEqual } from "node:util"
-import { type Effect, Either } from "effect"
+import { type Effect } from "effect"
 import { type Message, textOf } from "../../../core/conversation/message.ts"
-import { type JsonObject, objectAt } from "../../settings/edit.ts"
 import * as Disk from "../../system/disk.ts"
 import { VERSION } from "../../system/environment.ts"
 import { branchOf, projectOf } from "../../system/project.ts"
+import { type JsonObject, jsonOrNothing, objectAt } from "../../text/json.ts"
 import { apiMessage } from "../api-messages.ts"
 import { messageUuid } from "../message-ids.ts"
 import { type Subject, transcriptPath } from "./places.ts"
@@ -22,8 +22,7 @@ export const WRITER = "peri"
 
 const NEWLINE = 0x0a
 
-export const parsedLine = (line: string): JsonObject =>
-  objectAt(Either.getOrUndefined(Either.try((): unknown => JSON.parse(line))))
+export const parsedLine = (line: string): JsonObject => objectAt(jsonOrNothing(line))
 
 const digestOf = (message: unknown) =>
   createHash("sha256")

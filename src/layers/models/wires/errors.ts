@@ -1,8 +1,9 @@
 /** Finds the server's own reason in whatever an SDK throws, and sorts it by what can be done about it. */
-import { Either, Predicate, Redacted } from "effect"
+import { Predicate, Redacted } from "effect"
 import { shorten } from "../../../core/conversation/unicode.ts"
 import { ModelError } from "../../../core/model/model.ts"
 import { messageOf } from "../../system/disk.ts"
+import { jsonOrNothing } from "../../text/json.ts"
 import type { Provider } from "../providers.ts"
 
 const field = (value: unknown, name: string): unknown => (Predicate.hasProperty(value, name) ? value[name] : undefined)
@@ -40,13 +41,11 @@ const REFUSED_IN_STREAM = /invalid_request|invalid_prompt|authentication_error|p
 const MAX_DEPTH = 8
 const MAX_ITEMS = 5
 
-const parsed = (text: string): unknown => Either.getOrUndefined(Either.try((): unknown => JSON.parse(text)))
-
 /** Services wrap their message in lists, in `error`, `message` or `detail`, and in JSON within a string. */
 const wordsIn = (value: unknown, depth = 0): string => {
   if (depth > MAX_DEPTH) return ""
   const inner = (part: unknown) => wordsIn(part, depth + 1)
-  if (Predicate.isString(value)) return (/^\s*[[{]/.test(value) && inner(parsed(value))) || value
+  if (Predicate.isString(value)) return (/^\s*[[{]/.test(value) && inner(jsonOrNothing(value))) || value
   if (Array.isArray(value)) return value.slice(0, MAX_ITEMS).map(inner).filter(Boolean).join("; ")
   if (!Predicate.isObject(value)) return ""
   const parts = ["message", "Message", "error", "detail", "msg"].map((name) => inner(field(value, name)))

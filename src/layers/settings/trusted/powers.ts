@@ -3,7 +3,7 @@ import { Array, Predicate, Record } from "effect"
 import { shorten } from "../../../core/conversation/unicode.ts"
 import { asList, asText, type Document } from "../../claude/front-matter.ts"
 import { INJECTION } from "../../skills/skill.ts"
-import { type JsonObject, objectAt } from "../edit.ts"
+import { type JsonObject, objectAt } from "../../text/json.ts"
 import { HARMLESS_KEYS, NARROWING_PERMISSIONS } from "../untrusted.ts"
 
 export interface Power {

@@ -8,7 +8,7 @@ import { entriesOf, localSource, marketplaceFile } from "../../plugins/installed
 import { isSkillFile, FIELDS as SKILL_FIELDS } from "../../skills/skill.ts"
 import * as Disk from "../../system/disk.ts"
 import { foldersUpToRoot, isWorktree, type Project, projectOf } from "../../system/project.ts"
-import { type JsonObject, objectAt } from "../edit.ts"
+import { type JsonObject, objectAt } from "../../text/json.ts"
 import { projectPlaces, valuesIn } from "../sources.ts"
 import { limitsOf, ofDocument, ofServers, ofSettings, type Power } from "./powers.ts"
 import { scriptsBelow, withScripts } from "./scripts.ts"

@@ -3,19 +3,11 @@ import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs"
 import * as Schema from "effect/Schema"
 import type { Entry, ThreadHeader } from "../../../core/conversation/entry.ts"
 import { type StoredThread, StoreError } from "../../../core/thread/thread-store.ts"
-import { objectAt } from "../../settings/edit.ts"
 import { lineSplitter } from "../../system/lines.ts"
-import {
-  entryOrLost,
-  HEADER_DAMAGED,
-  isHeaderOf,
-  jsonOrNothing,
-  LOST,
-  MAX_ENTRIES,
-  salvageHeader,
-  withDamage,
-} from "../damage.ts"
+import { jsonOrNothing, objectAt } from "../../text/json.ts"
+import { entryOrLost, HEADER_DAMAGED, isHeaderOf, LOST, salvageHeader, withDamage } from "../damage.ts"
 import { tooNew } from "../errors.ts"
+import { MAX_ENTRIES } from "../limits.ts"
 import { titleOf } from "../title.ts"
 
 const FORMAT_VERSION = 1

@@ -2,7 +2,7 @@
  * The store's tables. Postgres takes neither NUL nor half a surrogate pair as text, and `jsonb` refuses even their
  * escapes. So entries are JSON kept as text, and every other string is escaped as JSON would escape it.
  */
-import { jsonOrNothing } from "../damage.ts"
+import { jsonOrNothing } from "../../text/json.ts"
 
 export const escaped = (text: string): string => JSON.stringify(text).slice(1, -1)
 

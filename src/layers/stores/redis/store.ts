@@ -3,16 +3,8 @@ import { Effect, type Scope } from "effect"
 import * as Schema from "effect/Schema"
 import type { Entry } from "../../../core/conversation/entry.ts"
 import type { StoredThread, StoreError, ThreadStore } from "../../../core/thread/thread-store.ts"
-import { objectAt } from "../../settings/edit.ts"
-import {
-  HEADER_DAMAGED,
-  isHeaderOf,
-  jsonOrNothing,
-  parseEntry,
-  salvageHeader,
-  timeOrZero,
-  withDamage,
-} from "../damage.ts"
+import { jsonOrNothing, objectAt } from "../../text/json.ts"
+import { HEADER_DAMAGED, isHeaderOf, parseEntry, salvageHeader, timeOrZero, withDamage } from "../damage.ts"
 import { heldBy, leaseLost, missing, overtaken, storeFailed, taken } from "../errors.ts"
 import * as Leases from "../leases.ts"
 import * as Owner from "../owner.ts"

@@ -5,6 +5,7 @@ import { Effect, Either, Scope } from "effect"
 import type { StoreError } from "../../../core/thread/thread-store.ts"
 import * as Disk from "../../system/disk.ts"
 import { storeFailed, tooNew } from "../errors.ts"
+import { MAX_ENTRIES } from "../limits.ts"
 import * as Driver from "./driver.ts"
 
 const FORMAT_VERSION = 1
@@ -79,3 +80,9 @@ export const connect = (path: string): Effect.Effect<Connection, never, Scope.Sc
       Effect.flatMap(database, (db) => Effect.try({ try: () => body(db), catch: failed }))
     return { query, change: (body) => query((db) => db.transaction(() => body(db))) }
   })
+
+/** Counted from the entries themselves, so that a wrong `length` in `threads` hides none. */
+export const lengthOf = (db: Driver.Database, id: string): number => {
+  const sql = "SELECT CAST(max(seq) AS INTEGER) + 1 AS length FROM entries WHERE thread = ? AND seq BETWEEN 0 AND ?"
+  return Number(db.all(sql, id, MAX_ENTRIES)[0]?.length ?? 0)
+}

@@ -1,7 +1,7 @@
 /** Leases in SQLite. `leases` names the holder, as it has since the first release, and `leases_v2` adds the terms. */
 import { Effect } from "effect"
 import * as Schema from "effect/Schema"
-import { jsonOrNothing } from "../damage.ts"
+import { jsonOrNothing } from "../../text/json.ts"
 import { heldBy } from "../errors.ts"
 import { epochAfter, isHeld, type LeaseRecords, untilNextEpoch } from "../leases.ts"
 import * as Owner from "../owner.ts"

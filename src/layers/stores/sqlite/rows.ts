@@ -5,26 +5,12 @@
 import { isUtf8 } from "node:buffer"
 import type { Entry } from "../../../core/conversation/entry.ts"
 import type { StoredThread, ThreadStore, ThreadSummary } from "../../../core/thread/thread-store.ts"
-import {
-  HEADER_DAMAGED,
-  isTime,
-  LOST,
-  MAX_ENTRIES,
-  parseEntry,
-  salvageHeader,
-  timeOrZero,
-  withDamage,
-} from "../damage.ts"
+import { HEADER_DAMAGED, isTime, LOST, parseEntry, salvageHeader, timeOrZero, withDamage } from "../damage.ts"
 import { missing } from "../errors.ts"
+import { lengthOf } from "./database.ts"
 import { bytesOf, type Database, type Value } from "./driver.ts"
 
 const PAGE = 100
-
-/** Counted from the entries themselves, so that a wrong `length` in `threads` hides none. */
-export const lengthOf = (db: Database, id: string): number => {
-  const sql = "SELECT CAST(max(seq) AS INTEGER) + 1 AS length FROM entries WHERE thread = ? AND seq BETWEEN 0 AND ?"
-  return Number(db.all(sql, id, MAX_ENTRIES)[0]?.length ?? 0)
-}
 
 /** The text of each entry in the range, or nothing if any is absent or is no line of text. */
 const linesOf = (db: Database, id: string, from: number, to: number): ReadonlyArray<string> | undefined => {

@@ -5,10 +5,12 @@ import type { ThreadStore } from "../../../core/thread/thread-store.ts"
 import { leaseLost, missing, overtaken, taken } from "../errors.ts"
 import * as Leases from "../leases.ts"
 import { titleOf } from "../title.ts"
-import { connect } from "./database.ts"
+import { connect, lengthOf } from "./database.ts"
 import type { Database } from "./driver.ts"
 import { hasEpoch, leaseRecords } from "./leases.ts"
-import { lengthOf, listThreads, readThread } from "./rows.ts"
+
+/** A new thread is written before anything is read, so its first request does not wait for this. */
+const rows = Effect.promise(() => import("./rows.ts"))
 
 const insert = (db: Database, id: string, from: number, entries: ReadonlyArray<Entry>): void => {
   for (const [at, entry] of entries.entries())
@@ -48,9 +50,9 @@ export const make = (path: string): Effect.Effect<ThreadStore["Type"], never, Sc
           insert(db, id, length, entries)
         }),
 
-      read: (id) => connection.query((db) => readThread(db, path, id)),
+      read: (id) => Effect.flatMap(rows, ({ readThread }) => connection.query((db) => readThread(db, path, id))),
 
-      list: (filter) => connection.query((db) => listThreads(db, filter)),
+      list: (filter) => Effect.flatMap(rows, ({ listThreads }) => connection.query((db) => listThreads(db, filter))),
 
       delete: (id) =>
         write(id, (db) => {
