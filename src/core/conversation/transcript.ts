@@ -18,6 +18,8 @@ export interface Transcript {
   /** The messages that the model still sees. */
   readonly messages: ReadonlyArray<Message>
   readonly state: ReadonlyMap<string, unknown>
+  /** A compaction or a repair has changed `messages`, so they are no longer all that was said. */
+  readonly isEdited?: boolean | undefined
   /** The number of messages, and of tokens, right after the last compaction. */
   readonly compacted?: { readonly length: number; readonly tokens: number } | undefined
 }
@@ -45,10 +47,11 @@ export const fromLog = (log: ReadonlyArray<Entry>): Transcript =>
 
 /** Goes on from a transcript. A rewind needs the whole log: see `fromLog`. */
 export const apply = (transcript: Transcript, entries: Iterable<Entry>): Transcript => {
-  let { system, tools, compacted } = transcript
+  let { system, tools, compacted, isEdited } = transcript
   let state: Map<string, unknown> | undefined
   let messages = [...transcript.messages]
   for (const entry of entries) {
+    isEdited ||= entry.type === "repair" || entry.type === "shorten" || entry.type === "summary"
     switch (entry.type) {
       case "message":
         messages.push(entry.message)
@@ -83,7 +86,7 @@ export const apply = (transcript: Transcript, entries: Iterable<Entry>): Transcr
         break
     }
   }
-  return { system, tools, messages, state: state ?? transcript.state, compacted }
+  return { system, tools, messages, state: state ?? transcript.state, compacted, isEdited }
 }
 
 /** All that was said, with what compaction has hidden, and without what a rewind took back. */

@@ -4,7 +4,6 @@ import { Effect } from "effect"
 import type { Agent } from "../agent/agent.ts"
 import { callsOf } from "../conversation/message.ts"
 import * as Tokens from "../conversation/tokens.ts"
-import { conversation } from "../conversation/transcript.ts"
 import { Ledger } from "../model/ledger.ts"
 import { Models } from "../model/model.ts"
 import type { Replay } from "../protocol/replay.ts"
@@ -47,9 +46,8 @@ export const describe = (agent: Agent, settings: SettingsInfo): Effect.Effect<Se
 
 export const replay = (agent: Agent): Effect.Effect<Replay, StoreError, Journal> =>
   Effect.gen(function* () {
-    const [log, snapshot] = yield* agent.thread.logWith((yield* Journal).snapshot)
+    const [messages, snapshot] = yield* agent.thread.conversationWith((yield* Journal).snapshot)
     const tools = yield* agent.toolbox.catalog
-    const messages = conversation(log)
     const calls = messages.flatMap((message) => (message.role === "assistant" ? callsOf(message) : []))
     return { messages, calls: calls.map((call) => viewOf(tools, call)), snapshot }
   })

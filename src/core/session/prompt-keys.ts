@@ -1,7 +1,6 @@
 /** Knows a prompt that is sent again by its key, also after the session was killed and opened anew. */
 import { Effect } from "effect"
 import { callsOf, type Message, textOf } from "../conversation/message.ts"
-import { conversation } from "../conversation/transcript.ts"
 import type { Receipt } from "../protocol/command.ts"
 import type { Outcome } from "../protocol/outcome.ts"
 import type { Thread } from "../thread/thread.ts"
@@ -43,7 +42,7 @@ export const makePromptKeys = (thread: Thread["Type"]): PromptKeys => {
   const outcomes = new Map<string, Outcome>()
   /** Read when the first key comes, so that a session without keys pays nothing. */
   let beforeOpening: ReadonlySet<string | undefined> | undefined
-  const messages = Effect.map(thread.log, conversation)
+  const messages = thread.conversation
 
   const sightFirst = (key: string): Effect.Effect<Sighting, StoreError> =>
     Effect.gen(function* () {

@@ -27,8 +27,12 @@ export class Thread extends Context.Tag("peri/Thread")<
     readonly transcript: Effect.Effect<Transcript.Transcript>
     /** The whole log, read from the store, with what compaction and rewinds have hidden. */
     readonly log: Effect.Effect<ReadonlyArray<Entry>, StoreError>
-    /** The log, and what `effect` gives at the same instant: no message is stored or announced in between. */
-    readonly logWith: <A>(effect: Effect.Effect<A>) => Effect.Effect<readonly [ReadonlyArray<Entry>, A], StoreError>
+    /** All that was said, with what compaction has hidden. Only then does it have to read the store. */
+    readonly conversation: Effect.Effect<ReadonlyArray<Message>, StoreError>
+    /** The same, and what `effect` gives at that instant: no message is stored or announced in between. */
+    readonly conversationWith: <A>(
+      effect: Effect.Effect<A>,
+    ) => Effect.Effect<readonly [ReadonlyArray<Message>, A], StoreError>
     /** The number of entries in the log. */
     readonly length: Effect.Effect<number>
     /** Stores the entries, all or nothing, and announces the messages among them. */
@@ -67,6 +71,10 @@ export const make = (
         : Effect.map(store.read(header.id), ({ entries }) => [...entries, ...staged]),
     )
 
+    const conversation = Effect.suspend(() =>
+      transcript.isEdited ? Effect.map(log, Transcript.conversation) : Effect.succeed(transcript.messages),
+    )
+
     const write = (added: ReadonlyArray<Entry>) =>
       Effect.gen(function* () {
         const entries = [...staged, ...added]
@@ -92,7 +100,8 @@ export const make = (
       began: beginningOf(source, transcript),
       transcript: Effect.sync(() => transcript),
       log: writing.withPermits(1)(log),
-      logWith: (effect) => writing.withPermits(1)(Effect.zip(log, effect)),
+      conversation: writing.withPermits(1)(conversation),
+      conversationWith: (effect) => writing.withPermits(1)(Effect.zip(conversation, effect)),
       length: Effect.sync(() => (stored ?? 0) + staged.length),
       append: (added) => writing.withPermits(1)(Effect.uninterruptible(write(wellFormed(added)))),
       stage: (added) => writing.withPermits(1)(stage(wellFormed(added))),

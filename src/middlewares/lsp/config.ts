@@ -10,23 +10,24 @@ import * as Setting from "../../layers/settings/setting.ts"
 import { Settings } from "../../layers/settings/settings.ts"
 import { objectAt } from "../../layers/text/json.ts"
 
-const Declaration = Schema.Struct({
-  command: Text,
-  args: optional(Schema.Array(Text)),
-  env: optional(Schema.Record({ key: Text, value: Text })),
-  extensionToLanguage: Schema.Record({ key: Text, value: Text }),
-  initializationOptions: optional(Schema.Unknown),
-  settings: optional(Schema.Unknown),
-  disabled: optional(Schema.Boolean),
-  diagnostics: optional(Schema.Boolean),
-  maxRestarts: optional(Schema.NonNegativeInt),
-  startupTimeout: optional(Schema.Positive),
-  requestTimeout: optional(Schema.Positive),
-  indexingTimeout: optional(Schema.Positive),
-  diagnosticsTimeout: optional(Schema.Positive),
-})
+const Declaration = () =>
+  Schema.Struct({
+    command: Text,
+    args: optional(Schema.Array(Text)),
+    env: optional(Schema.Record({ key: Text, value: Text })),
+    extensionToLanguage: Schema.Record({ key: Text, value: Text }),
+    initializationOptions: optional(Schema.Unknown),
+    settings: optional(Schema.Unknown),
+    disabled: optional(Schema.Boolean),
+    diagnostics: optional(Schema.Boolean),
+    maxRestarts: optional(Schema.NonNegativeInt),
+    startupTimeout: optional(Schema.Positive),
+    requestTimeout: optional(Schema.Positive),
+    indexingTimeout: optional(Schema.Positive),
+    diagnosticsTimeout: optional(Schema.Positive),
+  })
 
-export type LspConfig = typeof Declaration.Type & { readonly name: string }
+export type LspConfig = ReturnType<typeof Declaration>["Type"] & { readonly name: string }
 
 export const LspServers = Setting.make({
   key: "lspServers",
@@ -50,7 +51,8 @@ export const lspConfigs = Effect.gen(function* () {
       const about = { area: "lsp", name: plugin ? `plugin:${plugin.name}:${key}` : key, path }
       if (seen.has(about.name)) return { ...about, status: "shadowed" }
       seen.add(about.name)
-      const decoded = Setting.decodeIn(path, ["lspServers", key], Declaration, raw)
+      const schema = Declaration()
+      const decoded = Setting.decodeIn(path, ["lspServers", key], schema, raw)
       if (Either.isLeft(decoded)) return { ...about, status: "error", detail: decoded.left.message }
       const { command, args = [], env = {}, disabled, extensionToLanguage } = decoded.right
       if (disabled) return { ...about, status: "skipped", detail: "It is disabled." }
@@ -62,7 +64,7 @@ export const lspConfigs = Effect.gen(function* () {
         args: args.map(fill),
         env: { ...plugin?.variables, ...Record.map(env, fill) },
       })
-      const ignored = Object.keys(objectAt(raw)).filter((field) => !Object.hasOwn(Declaration.fields, field))
+      const ignored = Object.keys(objectAt(raw)).filter((field) => !Object.hasOwn(schema.fields, field))
       const extensions = Object.keys(extensionToLanguage).join(" ")
       const remark = ignored.length > 0 ? `. These fields have no effect: ${ignored.join(", ")}.` : ""
       return { ...about, status: "loaded", detail: extensions + remark }

@@ -5,7 +5,6 @@ import { dirname } from "node:path"
 import { Effect } from "effect"
 import { Role } from "../../../core/agent/role.ts"
 import type { Message } from "../../../core/conversation/message.ts"
-import { conversation } from "../../../core/conversation/transcript.ts"
 import { SessionId } from "../../../core/session/session-id.ts"
 import { state, Thread } from "../../../core/thread/thread.ts"
 import type { StoreError } from "../../../core/thread/thread-store.ts"
@@ -68,7 +67,7 @@ export const makeWriter: Effect.Effect<TranscriptWriter, never, WriterServices> 
 
   const update = transcriptFile(subject, takeMoment)
   const history = Effect.map(thread.transcript, ({ messages }) => messages)
-  const wholeConversation = followConversation(history, Effect.map(thread.log, conversation))
+  const wholeConversation = followConversation(history, thread.conversation)
   const oneAtATime = (yield* Effect.makeSemaphore(1)).withPermits(1)
   const about = yield* state(ABOUT, About)
   let title: string | undefined
