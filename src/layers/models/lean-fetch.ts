@@ -6,12 +6,11 @@ import { Headers } from "./light-headers.ts"
 const MAX_ERROR_CHARACTERS = 100_000
 const MAX_REPLY_BYTES = 256 * 1024 * 1024
 
+/** Sees the bytes of a reply before the SDK does. */
+export type Watch = (chunk: Buffer) => void
+
 /** Once aborted it fails with the signal's reason, as `fetch` does, and not with the closed socket's. */
-export async function* bodyOf(
-  response: IncomingMessage,
-  signal?: AbortSignal,
-  watch?: (chunk: Buffer) => void,
-): AsyncGenerator<Buffer> {
+export async function* bodyOf(response: IncomingMessage, signal?: AbortSignal, watch?: Watch): AsyncGenerator<Buffer> {
   let size = 0
   try {
     for await (const chunk of response) {
@@ -39,14 +38,20 @@ const errorText = async (body: AsyncIterable<Buffer>): Promise<string> => {
 const headersOf = ({ headersDistinct }: IncomingMessage): Headers =>
   new Headers(Object.entries(headersDistinct).map(([name, values = []]): [string, string] => [name, values.join(", ")]))
 
-/** `watch` sees the bytes of each reply before the SDK does. */
-export function leanFetch(http: HttpClient, watch?: (chunk: Buffer) => void): typeof fetch
-export function leanFetch(http: HttpClient, watch?: (chunk: Buffer) => void): unknown {
+/** Beyond `fetch`, a request may have a `watch`. */
+export function leanFetch(http: HttpClient): typeof fetch
+export function leanFetch(http: HttpClient): unknown {
   return async (
     url: string,
-    init: { method: string; headers: Iterable<[string, string]>; body: string | Uint8Array; signal: AbortSignal },
+    init: {
+      method: string
+      headers: Iterable<[string, string]>
+      body: string | Uint8Array
+      signal: AbortSignal
+      watch?: Watch
+    },
   ) => {
-    const { method, body, signal } = init
+    const { method, body, signal, watch } = init
     const response = await http.open({ url, method, body, headers: Object.fromEntries(init.headers) }, signal)
     const status = response.statusCode ?? 0
     const headers = headersOf(response)

@@ -17,9 +17,7 @@ export const connect: Connect = (target, http) => {
     // The SDK sends a key as a bearer token.
     defaultHeaders: { ...(key && target.quirks.has("key-header") && { "x-api-key": key }), ...headers },
   }
-  return messagesWire(target, (params, body, signal, tap) => {
-    // The base client and one resource, since the whole client would load every API that Anthropic has.
-    const client = new BaseAnthropic({ ...options, fetch: leanFetch(http, tap.watch) })
-    return new Messages(client).create(params, sending(body, signal))
-  })
+  // The base client and one resource, since the whole client would load every API that Anthropic has.
+  const messages = new Messages(new BaseAnthropic({ ...options, fetch: leanFetch(http) }))
+  return messagesWire(target, (params, body, signal, tap) => messages.create(params, sending(body, signal, tap.watch)))
 }

@@ -11,10 +11,9 @@ import {
   text,
   textOf,
 } from "../../../core/conversation/message.ts"
-import type { ModelRequest } from "../../../core/model/model.ts"
 import type { Target } from "../target.ts"
 import { read } from "./chat-reply.ts"
-import { bodyWriter, type Group, sending } from "./history.ts"
+import { bodyWriter, type Group, type Preamble, sending } from "./history.ts"
 import { dataUrl, makeClient, systemText } from "./openai-client.ts"
 import { Tap } from "./tap.ts"
 import type { Connect } from "./wire.ts"
@@ -115,7 +114,7 @@ const toMessages = ({ messages, before, isMarked }: Group, target: Target): Read
   return [...answers, ...fromUser([text("Images from the results above:"), ...images], true)]
 }
 
-const fieldsOf = ({ model, quirks }: Target, request: ModelRequest) => {
+const fieldsOf = ({ model, quirks }: Target, request: Preamble) => {
   const { tools, effort, cacheKey, maxTokens } = request
   const limitField = quirks.has("max-completion-tokens") ? "max_completion_tokens" : "max_tokens"
   return {
@@ -130,15 +129,22 @@ const fieldsOf = ({ model, quirks }: Target, request: ModelRequest) => {
   } satisfies Omit<Api.ChatCompletionCreateParamsStreaming, "messages">
 }
 
+const systemMessages = (target: Target, request: Preamble) => {
+  const system = systemText(request)
+  return system ? [{ role: "system", content: contentOf([text(system)], target, request.cacheKey !== undefined) }] : []
+}
+
 export const connect: Connect = (target, http) => {
-  const writeBody = bodyWriter(target, (group) => toMessages(group, target))
+  const { completions } = makeClient(target, http).chat
+  const write = bodyWriter(target, {
+    fieldsOf: (request) => fieldsOf(target, request),
+    listName: "messages",
+    firstItemsOf: (request) => systemMessages(target, request),
+    itemsOf: (group) => toMessages(group, target),
+  })
   return async (request, draft, signal) => {
-    const system = systemText(request)
-    const content = contentOf([text(system)], target, request.cacheKey !== undefined)
-    const fields = fieldsOf(target, request)
-    const body = writeBody(request, fields, "messages", system ? [{ role: "system", content }] : [])
+    const { fields, body } = write(request)
     const tap = new Tap()
-    const { completions } = makeClient(target, http, tap).chat
-    return read(await completions.create({ ...fields, messages: [] }, sending(body, signal)), draft, tap)
+    return read(await completions.create({ ...fields, messages: [] }, sending(body, signal, tap.watch)), draft, tap)
   }
 }

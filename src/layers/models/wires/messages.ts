@@ -8,12 +8,11 @@ import {
   type ToolMessage,
   text,
 } from "../../../core/conversation/message.ts"
-import type { ModelRequest } from "../../../core/model/model.ts"
 import type { Effort } from "../../../core/protocol/choices.ts"
 import type { Target } from "../target.ts"
 import type { Draft } from "./draft.ts"
 import { failedWith } from "./errors.ts"
-import { bodyWriter, type Group } from "./history.ts"
+import { bodyWriter, type Group, type Preamble } from "./history.ts"
 import { Tap } from "./tap.ts"
 import { type Reader, USUAL_OUTPUT_TOKENS, type Wire } from "./wire.ts"
 
@@ -77,12 +76,12 @@ const thinkingOf = ({ thinking, quirks, wishes = {} }: Target, wanted: Effort | 
   return { thinking: { type: "enabled", budget_tokens, ...display } as const }
 }
 
-const domainsOf = ({ allowed, blocked }: NonNullable<ModelRequest["webSearch"]>) => {
+const domainsOf = ({ allowed, blocked }: NonNullable<Preamble["webSearch"]>) => {
   if (allowed.length > 0) return { allowed_domains: [...allowed] }
   return blocked.length > 0 ? { blocked_domains: [...blocked] } : {}
 }
 
-const toolsOf = ({ tools, webSearch }: ModelRequest): Array<Api.ToolUnion> => {
+const toolsOf = ({ tools, webSearch }: Preamble): Array<Api.ToolUnion> => {
   if (!webSearch)
     return tools.map(({ name, description, parameters }) => ({
       name,
@@ -92,7 +91,7 @@ const toolsOf = ({ tools, webSearch }: ModelRequest): Array<Api.ToolUnion> => {
   return [{ type: "web_search_20250305", name: "web_search", max_uses: 5, ...domainsOf(webSearch) }]
 }
 
-const fieldsOf = (target: Target, request: ModelRequest): Omit<Api.MessageCreateParamsStreaming, "messages"> => {
+const fieldsOf = (target: Target, request: Preamble): Omit<Api.MessageCreateParamsStreaming, "messages"> => {
   const { system, effort, maxTokens = USUAL_OUTPUT_TOKENS } = request
   const cached = request.cacheKey !== undefined
   const tools = toolsOf(request)
@@ -180,11 +179,14 @@ export type Create = (
 ) => PromiseLike<Events>
 
 export const messagesWire = (target: Target, create: Create): Wire => {
-  const writeBody = bodyWriter(target, (group) => [toMessage(group)])
+  const write = bodyWriter(target, {
+    fieldsOf: (request) => fieldsOf(target, request),
+    listName: "messages",
+    itemsOf: (group) => [toMessage(group)],
+  })
   return async (request, draft, signal) => {
-    const fields = fieldsOf(target, request)
+    const { fields, body } = write(request)
     const tap = new Tap()
-    const events = await create({ ...fields, messages: [] }, writeBody(request, fields, "messages"), signal, tap)
-    return read(events, draft, tap)
+    return read(await create({ ...fields, messages: [] }, body, signal, tap), draft, tap)
   }
 }

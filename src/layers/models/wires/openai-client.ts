@@ -2,11 +2,10 @@
 import { Redacted } from "effect"
 import OpenAI from "openai"
 import type { Image, Usage } from "../../../core/conversation/message.ts"
-import type { ModelRequest } from "../../../core/model/model.ts"
 import type { HttpClient } from "../../system/http/http.ts"
 import { leanFetch } from "../lean-fetch.ts"
 import type { Target } from "../target.ts"
-import type { Tap } from "./tap.ts"
+import type { Preamble } from "./history.ts"
 
 /** The SDK keeps only the `error` of a refusal's body, and many services give their reason elsewhere in it. */
 class Client extends OpenAI {
@@ -15,21 +14,20 @@ class Client extends OpenAI {
   }
 }
 
-export const makeClient = ({ provider, quirks }: Target, http: HttpClient, tap: Tap): OpenAI => {
+export const makeClient = ({ provider, quirks }: Target, http: HttpClient): OpenAI => {
   const key = provider.apiKey ?? provider.authToken
   const apiKey = key ? Redacted.value(key) : "none"
   return new Client({
     baseURL: provider.baseUrl,
     apiKey,
     defaultHeaders: { ...(quirks.has("key-header") && { "api-key": apiKey }), ...provider.headers },
-    fetch: leanFetch(http, tap.watch),
+    fetch: leanFetch(http),
     maxRetries: 0,
     logLevel: "off",
   })
 }
 
-export const systemText = ({ system }: ModelRequest): string =>
-  [system.static, system.session].filter(Boolean).join("\n\n")
+export const systemText = ({ system }: Preamble): string => [system.static, system.session].filter(Boolean).join("\n\n")
 
 export const dataUrl = ({ mediaType, data }: Image): string => `data:${mediaType};base64,${data}`
 

@@ -2,11 +2,10 @@
 import { Predicate } from "effect"
 import type * as Api from "openai/resources/responses/responses"
 import { type AssistantMessage, type Content, type Message, textOf } from "../../../core/conversation/message.ts"
-import type { ModelRequest } from "../../../core/model/model.ts"
 import type { Target } from "../target.ts"
 import type { Draft } from "./draft.ts"
 import { failedWith } from "./errors.ts"
-import { bodyWriter, sending } from "./history.ts"
+import { bodyWriter, type Preamble, sending } from "./history.ts"
 import { dataUrl, makeClient, systemText, toUsage } from "./openai-client.ts"
 import { Tap } from "./tap.ts"
 import type { Connect, Reader } from "./wire.ts"
@@ -49,7 +48,7 @@ const toItems = (message: Message): Array<Api.ResponseInputItem> => {
   return [{ type: "function_call_output", call_id: message.callId, output }]
 }
 
-const toolsOf = ({ tools, webSearch }: ModelRequest): Array<Api.Tool> =>
+const toolsOf = ({ tools, webSearch }: Preamble): Array<Api.Tool> =>
   webSearch
     ? [
         {
@@ -59,7 +58,7 @@ const toolsOf = ({ tools, webSearch }: ModelRequest): Array<Api.Tool> =>
       ]
     : tools.map((spec) => ({ type: "function", ...spec, strict: false }))
 
-const fieldsOf = ({ model, thinking, quirks }: Target, request: ModelRequest): Api.ResponseCreateParamsStreaming => {
+const fieldsOf = ({ model, thinking, quirks }: Target, request: Preamble): Api.ResponseCreateParamsStreaming => {
   const { effort, cacheKey, maxTokens } = request
   const reasoning: NonNullable<Api.ResponseCreateParams["reasoning"]> = {
     ...(effort && !quirks.has("no-effort") && { effort }),
@@ -136,11 +135,15 @@ const read =
   }
 
 export const connect: Connect = (target, http) => {
-  const writeBody = bodyWriter(target, ({ messages }) => messages.flatMap(toItems))
+  const { responses } = makeClient(target, http)
+  const write = bodyWriter(target, {
+    fieldsOf: (request) => fieldsOf(target, request),
+    listName: "input",
+    itemsOf: ({ messages }) => messages.flatMap(toItems),
+  })
   return async (request, draft, signal) => {
-    const fields = fieldsOf(target, request)
+    const { fields, body } = write(request)
     const tap = new Tap()
-    const { responses } = makeClient(target, http, tap)
-    return read(await responses.create(fields, sending(writeBody(request, fields, "input"), signal)), draft, tap)
+    return read(await responses.create(fields, sending(body, signal, tap.watch)), draft, tap)
   }
 }
