@@ -1,4 +1,4 @@
-import { linkSync, readFileSync, symlinkSync } from "node:fs"
+import { linkSync, readFileSync, rmSync, symlinkSync } from "node:fs"
 import { describe, expect, it } from "vitest"
 import { allowedOf, everydayProject, judging } from "../support/judging.ts"
 import { git } from "../support/peri.ts"
@@ -285,6 +285,22 @@ it("lets rg run where it passes over the denied files", async () => {
     ./rg KEY`
   await check(place, { deny, allow: ["Bash"] }, { runs, stops })
   await check({ ...place, env: { ...place.env, RIPGREP_CONFIG_PATH: "config" } }, { deny }, { stops: "rg KEY" })
+
+  const configured = (file) => ({ ...place, env: { ...place.env, RIPGREP_CONFIG_PATH: file } })
+  place.write({ narrow: "--glob=!keys\n", follows: "--follow\n" })
+  const unconfigured = `
+    rg --no-config KEY dump
+    env -u RIPGREP_CONFIG_PATH rg KEY dump
+    env -i rg KEY dump
+    exec -c rg KEY dump
+    unset RIPGREP_CONFIG_PATH; rg KEY dump
+    export -n RIPGREP_CONFIG_PATH; rg KEY dump`
+  await check(configured(place.path("narrow")), { deny, allow: ["Bash"] }, { runs: "rg KEY dump", stops: unconfigured })
+
+  rmSync(place.path("docs/there"))
+  symlinkSync("../.env", place.path("docs/settings"))
+  await check(place, { deny }, { runs: "rg KEY", stops: "rg -L KEY" })
+  await check(configured("follows"), { deny }, { stops: "rg KEY" })
 })
 
 it("keeps a denied file from what reads a folder, and from git", async () => {

@@ -19,7 +19,7 @@ const NAMES_ONLY = ["--color=never", "--path-separator=/", "--null", "--files"]
 
 const NO_FILES = 1
 
-/** Real paths. Absent if that cannot be told. */
+/** Real paths, and for a link both its own and its target's. Absent if that cannot be told. */
 export const filesSearchedBy = (
   { options, places }: Search,
   folder: string,
@@ -38,6 +38,8 @@ export const filesSearchedBy = (
       .split("\0")
       .flatMap((name) => {
         const parents = tree.targetsOf(dirname(isAbsolute(name) ? name : `${folder}/${name}`))
-        return parents.map((parent) => join(parent, basename(name)))
+        const files = parents.map((parent) => join(parent, basename(name)))
+        // A configuration file may have it follow links.
+        return [...new Set([...files, ...files.flatMap(tree.targetsOf)])]
       })
   }).pipe(Effect.orElseSucceed(() => undefined))
