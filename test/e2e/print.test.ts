@@ -25,6 +25,7 @@ describe("the command line", () => {
     [["-p", "x", "--model"], "--model needs a value"],
     [["-p", "x", "--max-turns", "0"], "--max-turns must be a whole number above 0"],
     [["-p", "x", "--output-format", "xml"], "stream-json"],
+    [["-p", "x", "--max-turns", "0", "--output-format", "xml"], "stream-json.\n\n--max-turns must be"],
     [["-p", "x", "--session-id", "7"], "must be a UUID"],
     [["-p", "x", "--json-schema", "{"], "--json-schema is not valid JSON"],
     [["-p", "x", "--add-dir", "nowhere"], "nowhere is not a folder"],

@@ -78,11 +78,13 @@ export type Values<Flags> = { readonly [K in keyof Flags]: Flags[K] extends Flag
 /** The texts of each flag that was given. */
 export type Given = ReadonlyMap<Flag<unknown>, ReadonlyArray<string>>
 
+/** It fails with what is wrong with each flag, so that one attempt shows them all. */
 export function readAll<Flags extends Table>(flags: Flags, given: Given): Either.Either<Values<Flags>, string>
 export function readAll(flags: Table, given: Given): Either.Either<unknown, string> {
   const valueOf = (flag: Flag<unknown>) => {
     const texts = given.get(flag)
     return texts ? flag.read(texts) : Either.right(flag.absent)
   }
-  return Either.all(Record.map(flags, valueOf))
+  const [problems, values] = Record.partitionMap(flags, valueOf)
+  return Record.isEmptyRecord(problems) ? Either.right(values) : Either.left(Object.values(problems).join("\n\n"))
 }
