@@ -1,7 +1,7 @@
 /** The laws of the chain once more, on the real blueprint with its own aliases, proxy and rewrites. */
 import { existsSync } from "node:fs"
 import { expect, it } from "@effect/vitest"
-import { Effect, Layer } from "effect"
+import { Context, Effect, Layer } from "effect"
 import * as Peri from "../../src/index.ts"
 import { inProcess } from "../support/host.ts"
 import { scratch } from "../support/scratch.ts"
@@ -24,6 +24,25 @@ it.live("builds the chain in the blueprint's order", () => {
     Effect.map(
       Effect.flatMap(open({ slots }), (session) => Peri.ask(session, "go")),
       () => expect(seen).toEqual(order),
+    ),
+  )
+})
+
+it.live("builds one layer anew for each slot that gives it a session of its own", () => {
+  const Name = Context.GenericTag("Name")
+  const seen = []
+  const layer = Layer.effect(
+    Peri.Middleware,
+    Effect.map(Name, (name) => ({ afterModel: () => Effect.sync(() => void seen.push(name)) })),
+  )
+  const slots = ["first", "second"].map((name) => ({
+    ...Peri.makeSlot({ name, session: Layer.succeed(Name, name), layer }),
+    before: "doctor",
+  }))
+  return inProcess([], ({ open }) =>
+    Effect.map(
+      Effect.flatMap(open({ slots }), (session) => Peri.ask(session, "go")),
+      () => expect(seen).toEqual(["first", "second"]),
     ),
   )
 })

@@ -64,6 +64,7 @@ export const make = <Own = never>(definition: Definition<Own>): Slot => {
   const declaration = { name, settings, enforces, mainOnly, calls }
   if (definition.session === undefined) return { ...declaration, open: Effect.succeed(hooksOf(definition.layer)) }
   const { session, layer } = definition
-  const forAgents = (own: Context.Context<Own>): BuildMiddleware => Effect.provide(hooksOf(layer), own)
+  // Fresh, since another slot may build the same layer on a service of its own.
+  const forAgents = (own: Context.Context<Own>): BuildMiddleware => Effect.provide(hooksOf(Layer.fresh(layer)), own)
   return { ...declaration, open: Effect.map(Layer.build(session), forAgents) }
 }
