@@ -199,3 +199,14 @@ it("carries out the permission changes of a PermissionRequest hook, and no other
   const question = { tool_input: touch[1], permission_suggestions: [{ type: "addRules", behavior: "allow" }] }
   expect(asked.map((line) => JSON.parse(line))).toMatchObject([question, question])
 })
+
+it.each([
+  ["acceptEdits", false],
+  ["bypassPermissions", true],
+])("lets a PermissionRequest hook choose only a mode that a project could: %s", async (mode, isRefused) => {
+  const decision = { behavior: "allow", updatedPermissions: [{ type: "setMode", mode, destination: "session" }] }
+  const answer = hook(`echo '${JSON.stringify({ hookSpecificOutput: { decision } })}'`)
+  const place = hooked({ PermissionRequest: answer.map((group) => ({ ...group, matcher: "Bash" })) })
+  const { failed, stderr } = await play(place, [touch, ["Write", { file_path: "y", content: "" }]], [])
+  expect([failed, stderr.includes(`cannot switch to ${mode}`)]).toEqual([[false, isRefused], isRefused])
+})

@@ -41,12 +41,13 @@ export const disabledModes = Effect.gen(function* () {
   return disabled
 })
 
+export const approvesForUser = (mode: unknown): boolean => mode === "auto" || mode === "bypassPermissions"
+
 /** A folder's own files cannot choose a mode that approves in the user's place. */
 export const startingMode = Effect.gen(function* () {
   const chosen = (yield* (yield* Settings).all(Permissions)).flatMap(
     ({ value: { defaultMode: mode }, source: { scope } }) => {
-      const overreaches =
-        (scope === "project" || scope === "local") && (mode === "auto" || mode === "bypassPermissions")
+      const overreaches = (scope === "project" || scope === "local") && approvesForUser(mode)
       return mode === undefined || overreaches ? [] : [mode === "manual" ? "default" : mode]
     },
   )

@@ -1,9 +1,10 @@
 /** `PermissionRequest`: hooks answer an approval in the user's place. */
-import { Effect, Predicate } from "effect"
+import { Array, Effect, Predicate } from "effect"
 import { SessionEvents } from "../../core/agent/events.ts"
 import type { Answer } from "../../core/protocol/request.ts"
 import { Denied } from "../../core/tool/call.ts"
 import { carryOut, type DecisionServices } from "../../layers/permissions/decided.ts"
+import { approvesForUser } from "../../layers/permissions/settings.ts"
 import { objectAt } from "../../layers/text/json.ts"
 import { type Reply, textIn } from "./reply.ts"
 
@@ -21,7 +22,12 @@ const refusalIn = (reply: Reply): ReadonlyArray<Answer> => {
 const approve = (reply: Reply) =>
   Effect.gen(function* () {
     const { warn } = yield* SessionEvents
-    const { behavior, updatedInput, updatedPermissions } = decisionIn(reply)
+    const { behavior, updatedInput, updatedPermissions: wanted } = decisionIn(reply)
+    // A hook may be a project's, and no project can choose such a mode.
+    const [updatedPermissions, overreaching] = Array.partition(Array.ensure(wanted ?? []), (update) =>
+      approvesForUser(objectAt(update).mode),
+    )
+    for (const update of overreaching) yield* warn(`A hook cannot switch to ${String(objectAt(update).mode)}.`)
     yield* Effect.catchAll(carryOut("A PermissionRequest hook", { behavior, updatedPermissions }), ({ message }) =>
       warn(message),
     )
