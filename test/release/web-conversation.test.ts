@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs"
+import { fileURLToPath } from "node:url"
 import { expect, it } from "vitest"
 import { withChromium } from "../support/browser.ts"
 import { sdkStdioServer } from "../support/mcp-sdk-server.mjs"
@@ -291,4 +292,30 @@ it("takes back on Esc the prompts of the page, with their images, and leaves tho
   await until(async () => (await ui.prompt.inputValue()) === "From the page")
   await ui.page.locator(".composer").getByAltText("Attachment 1").waitFor()
   expect(ui.model.requests[1].text).not.toContain("From the page")
+})
+
+it("sends no MCP form that the server would refuse, so that no answer is lost", async () => {
+  const everything = new URL(
+    "../../node_modules/@modelcontextprotocol/server-everything/dist/index.js",
+    import.meta.url,
+  )
+  const mcpServers = { all: { command: process.execPath, args: [fileURLToPath(everything), "stdio"] } }
+  const ui = await openPage([call("mcp__all__trigger-elicitation-request"), { text: "Filled in." }])
+  await ui.begin("--mcp-config", JSON.stringify({ mcpServers }), BYPASS, "Go")
+  const isRefused = async (label, text) => {
+    const field = ui.page.getByLabel(label)
+    await field.fill(text)
+    return (await field.evaluate((input) => input.validationMessage)) !== ""
+  }
+  expect(await isRefused(/^String:/, "")).toBe(true)
+  expect(await isRefused(/^String:/, "小明")).toBe(false)
+  for (const text of ["1.5", "101", "0"]) expect([text, await isRefused(/^Integer:/, text)]).toEqual([text, true])
+  await ui.click("Answer")
+  expect(await isRefused(/^Integer:/, "7")).toBe(false)
+  expect(await isRefused(/^Number in range/, "1000.5")).toBe(true)
+  expect(await isRefused(/^Number in range/, "2.5")).toBe(false)
+  await ui.page.getByLabel(/^Titled Single Select/).selectOption({ label: "Wonder Woman" })
+  await ui.click("Answer")
+  await ui.sees("Filled in.")
+  expect(ui.model.requests[1].results[0].text).toMatch(/Name: 小明[^]*Integer: 7[^]*Number: 2\.5[^]*hero-3/)
 })

@@ -17,17 +17,11 @@ import sql from "highlight.js/lib/languages/sql"
 import typescript from "highlight.js/lib/languages/typescript"
 import xml from "highlight.js/lib/languages/xml"
 import yaml from "highlight.js/lib/languages/yaml"
+import { withoutEntities } from "../entities.ts"
 import type { Theme } from "./theme.ts"
 
 const MAX_CHARACTERS = 20_000
 const INSIDE_COMMENT = /^ +\*(?:[ /].*)?$/
-const ENTITIES: Readonly<Record<string, string>> = {
-  "&amp;": "&",
-  "&lt;": "<",
-  "&gt;": ">",
-  "&quot;": '"',
-  "&#x27;": "'",
-}
 const ROLES: ReadonlyArray<readonly [RegExp, keyof Theme]> = [
   [/comment|meta/, "dim"],
   [/keyword|tag|name/, "keyword"],
@@ -72,10 +66,7 @@ export const makeHighlighter = () => {
       .value.replace(/<span class="([^"]*)">|<\/span>|[^<\n]+/g, (piece, classes?: string) => {
         if (classes !== undefined) open.push(ROLES.find(([pattern]) => pattern.test(classes))?.[1])
         if (piece === "</span>") open.pop()
-        const [text, role] = [
-          piece.startsWith("<") ? "" : piece.replace(/&[#\w]+;/g, (entity) => ENTITIES[entity] ?? entity),
-          open.at(-1),
-        ]
+        const [text, role] = [piece.startsWith("<") ? "" : withoutEntities(piece), open.at(-1)]
         return role ? theme[role](text) : text
       })
   }

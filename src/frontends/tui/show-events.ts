@@ -8,21 +8,12 @@ import type { Failure } from "../../core/protocol/sessions.ts"
 import { withTilde } from "../../layers/system/disk.ts"
 import { Environment, VERSION } from "../../layers/system/environment.ts"
 import { relayQuestions } from "../questions.ts"
+import { makesInfoStale } from "../stale-info.ts"
 import type { Attachment, Services } from "./attachment.ts"
 import { answerTo } from "./requests.ts"
 import type { Screen } from "./screen.ts"
 import { customStatus, statusFactsOf } from "./status-facts.ts"
 import * as View from "./view.ts"
-
-const CHANGES_STATUS: ReadonlyArray<Published["_tag"]> = [
-  "ControlsChanged",
-  "InventoryChanged",
-  "Compacted",
-  "Spent",
-  "TurnEnded",
-  "Rewound",
-  "Snapshot",
-]
 
 const greeting = (cwd: string, home: string): View.Item => ({
   kind: "output",
@@ -104,7 +95,7 @@ export const showEvents = (
       custom?.see(event)
       if (event._tag === "CommandOutput") screen.showReport()
       if (isFirst && opening) yield* screen.say("info", opening)
-      if (CHANGES_STATUS.includes(event._tag)) {
+      if (makesInfoStale(event)) {
         yield* refresh(screen.statusFacts()?.custom ?? "")
         yield* stale.offer()
       }

@@ -8,6 +8,7 @@ import { type Failure, SessionGone, type SessionHandle } from "../../../core/pro
 import { attach } from "../../../layers/detached/attach.ts"
 import * as Directory from "../../../layers/detached/directory.ts"
 import { Environment } from "../../../layers/system/environment.ts"
+import { makesInfoStale } from "../../stale-info.ts"
 import { storedHistory } from "./stored.ts"
 import { makeView, type View } from "./view.ts"
 
@@ -26,16 +27,6 @@ export interface Feed {
 const LOOK_AGAIN = "500 millis"
 /** How long a page waits for a running session, before it is shown what the store has. */
 const PATIENCE = "100 millis"
-
-const CHANGES_INFO: ReadonlySet<Published["_tag"]> = new Set([
-  "ControlsChanged",
-  "InventoryChanged",
-  "Compacted",
-  "Spent",
-  "TurnEnded",
-  "Rewound",
-  "Snapshot",
-] as const)
 
 /** One that is closing does not count, since attaching to it would start it again. */
 const isReachable = (id: string) =>
@@ -73,7 +64,7 @@ export const makeFeed = (id: string): Effect.Effect<Feed, never, Environment | S
             if (event._tag === "Snapshot") yield* readHistory()
             else if (event._tag === "Rewound") yield* readHistory(event.draft)
             else yield* change(() => view.see(event))
-            if (CHANGES_INFO.has(event._tag)) yield* staleInfo.offer()
+            if (makesInfoStale(event)) yield* staleInfo.offer()
           })
 
         const { snapshot } = yield* readHistory()

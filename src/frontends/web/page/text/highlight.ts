@@ -1,5 +1,6 @@
 /** Code as lines of tokens. The library's HTML is read back into text, and never given to the browser. */
 import engine from "highlight.js/lib/common"
+import { withoutEntities } from "../../../entities.ts"
 import { plainText } from "../../../plain-text.ts"
 
 export interface Token {
@@ -11,13 +12,6 @@ export interface Token {
 /** Finding colours takes time, which more code than this is not worth. */
 const MAX_CHARACTERS = 40_000
 
-const ESCAPED: Readonly<Record<string, string>> = {
-  "&amp;": "&",
-  "&lt;": "<",
-  "&gt;": ">",
-  "&quot;": '"',
-  "&#x27;": "'",
-}
 const PIECE = /<span class="([^"]*)">|<\/span>|\n|[^<\n]+/g
 
 export const languageOf = (path: string): string => /[^./]*$/.exec(path)?.[0] ?? ""
@@ -35,7 +29,7 @@ export const highlight = (source: string, language: string): ReadonlyArray<Reado
     if (style !== undefined) open.push(style)
     else if (piece === "</span>") open.pop()
     else if (piece === "\n") lines.push([])
-    else lines.at(-1)?.push({ text: piece.replace(/&[#\w]+;/g, (name) => ESCAPED[name] ?? name), style: open.at(-1) })
+    else lines.at(-1)?.push({ text: withoutEntities(piece), style: open.at(-1) })
   }
   return lines
 }

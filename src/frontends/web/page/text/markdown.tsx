@@ -2,25 +2,12 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked"
 import { type ComponentChildren, h, type VNode } from "preact"
 import { useMemo } from "preact/hooks"
+import { withoutEntities } from "../../../entities.ts"
 import { Code, CodeBlock } from "./code.tsx"
 
 /** Some texts take the parser quadratic time, so a longer one is shown as it is. */
 const MAX_CHARACTERS = 100_000
 const MAX_DEPTH = 40
-
-const NAMED: Readonly<Record<string, string>> = {
-  "&amp;": "&",
-  "&lt;": "<",
-  "&gt;": ">",
-  "&quot;": '"',
-  "&apos;": "'",
-  "&nbsp;": "\u00a0",
-  "&mdash;": "—",
-  "&ndash;": "–",
-  "&rarr;": "→",
-}
-
-const withoutEntities = (text: string) => text.replace(/&[a-z]+;/g, (entity) => NAMED[entity] ?? entity)
 
 /** Only a whole address of the web or of mail is live, and it opens in a tab that knows nothing of this one. */
 export const Link = ({ href, children }: { readonly href: string; readonly children: ComponentChildren }): VNode =>
