@@ -185,3 +185,26 @@ it("lets a user end a turn while Postgres is away", async () => {
   await web.ask("Interrupt", { session })
   await until(() => !isRunning(command))
 })
+
+it("does not tell a page that a session is gone while Postgres is away, and shows it once that is back", async () => {
+  const fleet = await newFleet([])
+  await fleet.runner("a")
+  const session = await fleet.background("a")
+  const web = await openWeb(fleet)
+
+  await fleet.postgres.stop()
+  let page
+  try {
+    page = web.watch(session)
+    await until(() => page.problems.length > 0)
+    // This asks for the session as the socket did, and later.
+    await expect(web.ask("Interrupt", { session })).rejects.toThrow()
+  } finally {
+    await fleet.postgres.start()
+  }
+  await until(() => page.activity || page.isMissing)
+  expect(page.isMissing).toBe(false)
+
+  const unknown = web.watch("nothing")
+  await until(() => unknown.isMissing)
+})

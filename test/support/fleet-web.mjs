@@ -17,12 +17,13 @@ export const openWeb = async (fleet, args = [], options = {}) => {
   /** What it gives keeps up with the session, until `peri web` ends. */
   const watch = (session, onUpdate = () => {}) => {
     const query = encodeURIComponent(JSON.stringify({ session }))
-    const shown = { rows: [], items: [], questions: [], activity: undefined }
+    const shown = { rows: [], problems: [], items: [], questions: [], activity: undefined, isMissing: false }
     const socket = new WebSocket(`ws://${link.host}/api/socket?watch=${query}`, ["peri", token])
     socket.on("error", () => {})
     socket.on("message", (data) => {
-      const { listing, update } = JSON.parse(Buffer.from(data).toString())
-      if (listing) shown.rows = listing.rows
+      const { _tag, listing, update } = JSON.parse(Buffer.from(data).toString())
+      if (_tag === "Missing") shown.isMissing = true
+      if (listing) Object.assign(shown, { rows: listing.rows, problems: listing.problems })
       if (!update) return
       for (const [at, item] of update.items) shown.items[at] = item
       shown.questions = update.questions ?? shown.questions
