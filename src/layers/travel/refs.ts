@@ -29,5 +29,9 @@ const remove = (sent: SentTree, cwd: string | undefined, isUnneeded: (epoch: num
 export const prune = (sent: SentTree, cwd?: string): Travelling<void> =>
   remove(sent, cwd, (epoch, number) => epoch < sent.epoch || (epoch === sent.epoch && number < sent.number))
 
+/** Removes this tree's alone. */
+export const takeBack = (sent: SentTree, cwd?: string): Travelling<void> =>
+  remove(sent, cwd, (epoch, number) => epoch === sent.epoch && number === sent.number)
+
 /** Removes them all. */
 export const clear = (sent: SentTree, cwd?: string): Travelling<void> => remove(sent, cwd, () => true)

@@ -15,8 +15,8 @@ export interface Departure {
   readonly previous?: SentTree | undefined
 }
 
-/** If nothing has changed it gives `previous` itself, and does not contact the remote. */
-export const send = ({ cwd, session, epoch, remote = "origin", previous }: Departure): Travelling<SentTree> =>
+/** Records the tree, and does not contact the remote. If nothing has changed it gives `previous` itself. */
+export const pack = ({ cwd, session, epoch, remote = "origin", previous }: Departure): Travelling<SentTree> =>
   Effect.gen(function* () {
     const { root, subfolder } = yield* checkoutOf(cwd)
     const url = previous?.url ?? (yield* remoteUrl(root, remote))
@@ -26,8 +26,16 @@ export const send = ({ cwd, session, epoch, remote = "origin", previous }: Depar
 
     const number = previous?.epoch === epoch ? previous.number + 1 : 1
     const commit = yield* commitOf(root, recorded, session)
-    const sent: SentTree = { version: 1, url, session, epoch, number, commit, subfolder, ...recorded }
-    // By force, since a process that died before it could note its push has used the same name.
-    yield* remotely(sent, root, [...PUSH, "--", url, `+${commit}:${refOf(sent)}`])
-    return sent
+    return { version: 1, url, session, epoch, number, commit, subfolder, ...recorded }
   })
+
+export const push = (sent: SentTree, cwd: string): Travelling<void> =>
+  Effect.gen(function* () {
+    const { root } = yield* checkoutOf(cwd)
+    // By force, since a process that died before it could note its push has used the same name.
+    yield* remotely(sent, root, [...PUSH, "--", sent.url, `+${sent.commit}:${refOf(sent)}`])
+  })
+
+/** Packs the tree, and pushes it if anything has changed. */
+export const send = (departure: Departure): Travelling<SentTree> =>
+  Effect.tap(pack(departure), (sent) => (sent === departure.previous ? Effect.void : push(sent, departure.cwd)))

@@ -9,7 +9,7 @@ export const SentTree = Schema.Struct({
   url: Schema.String,
   session: Schema.String,
   epoch: Schema.NonNegativeInt,
-  /** Counts the trees of one epoch, from 1. */
+  /** Tells apart the trees of one epoch. A later one has a higher number. */
   number: Schema.NonNegativeInt,
   /** `head`, or a commit on top of it with all that was uncommitted. */
   commit: ObjectId,

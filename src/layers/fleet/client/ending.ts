@@ -53,10 +53,7 @@ const removeFolder = (id: string) =>
   )
 
 /** Gives what is left, if the remote cannot be reached. */
-export const clearRefs = (
-  sent: Travel.SentTree,
-  cwd: string,
-): Effect.Effect<ReadonlyArray<string>, never, Environment> =>
+const clearRefs = (sent: Travel.SentTree, cwd: string): Effect.Effect<ReadonlyArray<string>, never, Environment> =>
   Travel.clear(sent, stat(cwd)?.isDirectory() ? cwd : undefined).pipe(
     Effect.provide(Processes.layer),
     Effect.match({
@@ -81,4 +78,24 @@ export const remove = (id: string): Effect.Effect<ReadonlyArray<string>, Failure
     yield* placements.remove(id)
     yield* Effect.ignore(mailbox.prune)
     return [...folders, ...refs]
+  })
+
+/** Undoes a start, however far it came. A row or a ref of the same id that it did not make stays. */
+export const abandon = (
+  sent: Travel.SentTree,
+  cwd: string,
+): Effect.Effect<void, Failure, Fleet | Environment | Processes.Processes> =>
+  Effect.gen(function* () {
+    const { placements } = yield* Fleet
+    const id = sent.session
+    // The ref goes even if the database is away, since the user still has all that it holds.
+    const row = yield* Effect.orElseSucceed(placements.find(id), () => undefined)
+    if (row && Travel.refOf(row.homeTree) === Travel.refOf(sent)) {
+      yield* removeFolder(id)
+      // The session's hooks may have changed files, which its runner has then pushed.
+      const { tree } = yield* placementOf(id)
+      yield* placements.remove(id)
+      if (tree.sent.epoch !== sent.epoch) yield* Travel.takeBack(tree.sent, cwd)
+    }
+    yield* Travel.takeBack(sent, cwd)
   })

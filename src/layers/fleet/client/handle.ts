@@ -43,6 +43,13 @@ export const post = (place: Place, key: string, content: ReadonlyArray<Content>)
     yield* Effect.mapError(stored, () => new Rejected({ message: `${database.name} did not take the prompt.` }))
   })
 
+/** Has the session's runner open it as soon as it can, and so read its mailbox. A move does that too. */
+const wake = (id: string) =>
+  Effect.gen(function* () {
+    const { runner } = yield* placementOf(id)
+    yield* (yield* Fleet).placements.want(id, runner, true)
+  })
+
 /** The session opens and reads the prompt when its runner is back, or when it is moved. */
 export const leaveIfDown = (
   id: string,
@@ -50,11 +57,11 @@ export const leaveIfDown = (
   content: ReadonlyArray<Content>,
 ): Effect.Effect<boolean, Failure, Fleet> =>
   Effect.gen(function* () {
-    const { roster, placements } = yield* Fleet
+    const { roster } = yield* Fleet
     const place = yield* placementOf(id)
     if ((yield* roster.find(place.runner))?.state === "up") return false
     yield* post(place, key, content)
-    yield* placements.want(id, place.runner, true)
+    yield* wake(id)
     return true
   })
 
@@ -78,6 +85,16 @@ export const handleOf = ({ place, opened }: OpenSession): Effect.Effect<SessionH
         (error) => (error._tag === "Rejected" ? new Rejected({ message: error.message }) : asGone(error)),
       )
 
+    /** The session may have stopped just now, and then nothing else would open it for the prompt. */
+    const leaveWaiting = (gone: SessionGone) =>
+      Effect.provideService(wake(id), Fleet, fleet).pipe(
+        Effect.match({
+          onSuccess: () => "The prompt is stored, and will reach it.",
+          onFailure: ({ message }) => `The prompt is stored, and waits until the session is opened. ${message}`,
+        }),
+        Effect.flatMap((prospect) => new SessionGone({ message: `${gone.message} ${prospect}` })),
+      )
+
     const submitPrompt = (prompt: Extract<Command, { _tag: "Prompt" }>) =>
       Effect.gen(function* () {
         const key = prompt.key ?? crypto.randomUUID()
@@ -87,11 +104,7 @@ export const handleOf = ({ place, opened }: OpenSession): Effect.Effect<SessionH
           Effect.mapError(({ message }) => new Rejected({ message })),
           Effect.provideService(Fleet, fleet),
         )
-        return yield* Effect.catchTag(
-          submit({ ...prompt, key }),
-          "SessionGone",
-          ({ message }) => new SessionGone({ message: `${message} The prompt is stored, and will reach it.` }),
-        )
+        return yield* Effect.catchTag(submit({ ...prompt, key }), "SessionGone", leaveWaiting)
       })
 
     const batchAfter = (reader: string, after: number | undefined) => {

@@ -1,5 +1,6 @@
 /** `peri --bg --on`. */
-import { Clock, Effect } from "effect"
+import { randomInt } from "node:crypto"
+import { Clock, Effect, Fiber } from "effect"
 import { text } from "../../../core/conversation/message.ts"
 import { Command } from "../../../core/protocol/client.ts"
 import type { Options } from "../../../core/protocol/options.ts"
@@ -15,12 +16,15 @@ import type { Processes } from "../../system/processes/processes.ts"
 import * as Travel from "../../travel/travel.ts"
 import { FleetError } from "../error.ts"
 import { chooseRunner } from "./choose-runner.ts"
-import { clearRefs, remove } from "./ending.ts"
+import { abandon } from "./ending.ts"
 import { Fleet } from "./fleet.ts"
 import { handleOf, openSession } from "./handle.ts"
 
 /** The epoch of the tree that the user sends. The runners' begin at 1. */
 const FROM_HOME = 0
+/** Each start draws its tree's number from so many. Its ref is then its own, though another start has the same id. */
+const TREE_NUMBERS = 1_000_000_000
+const UNDO_DEADLINE = "30 seconds"
 
 const threadFor = ({ cwd, resume, fork, sessionId }: Options) =>
   Effect.gen(function* () {
@@ -35,28 +39,47 @@ const threadFor = ({ cwd, resume, fork, sessionId }: Options) =>
 const inFleetAlready = (id: string) =>
   new FleetError({ message: `The session ${id} is on a runner already. Use peri send, or peri move.` })
 
-/** `on` is a runner's name, or `any`. If the session cannot start, nothing of it is left. */
+const launch = (on: string, options: Options, sent: Travel.SentTree) =>
+  Effect.gen(function* () {
+    const { placements } = yield* Fleet
+    const { cwd } = options
+    const id = sent.session
+    yield* Travel.push(sent, cwd)
+    // Chosen again, since others may have started sessions during the push.
+    const { name: runner } = yield* chooseRunner(on)
+    const status = { state: "idle", title: "", cwd, createdAt: yield* Clock.currentTimeMillis, costUsd: 0 } as const
+    // A statement that is given up may still take effect, after the undoing has looked for its row.
+    const add = Effect.uninterruptible(placements.add({ id, runner, options, status, tree: { sent, entries: 0 } }))
+    if (!(yield* add)) return yield* inFleetAlready(id)
+    return yield* openSession(id)
+  })
+
+/** In a fiber of its own, since one that has been interrupted can keep no deadline. */
+const undo = (sent: Travel.SentTree, cwd: string) =>
+  abandon(sent, cwd).pipe(
+    Effect.timeout(UNDO_DEADLINE),
+    Effect.ignore,
+    Effect.interruptible,
+    Effect.forkDaemon,
+    Effect.flatMap(Fiber.join),
+  )
+
+/** `on` is a runner's name, or `any`. If the session cannot start, or Ctrl+C comes first, nothing of it is left. */
 export const startOnRunner = (
   on: string,
   given: Options,
   prompt: string,
 ): Effect.Effect<Started, Failure, Fleet | Environment | Processes> =>
   Effect.gen(function* () {
-    const { placements } = yield* Fleet
     const { cwd } = given
     const { id, resume } = yield* threadFor(given)
     const options = optionsToKeep({ ...given, resume })
     yield* chooseRunner(on)
     const remote = (yield* ownSetting(Travel.TravelRemote, cwd, undefined))?.value
-    const sent = yield* Travel.send({ cwd, session: id, epoch: FROM_HOME, remote })
+    const packed = yield* Travel.pack({ cwd, session: id, epoch: FROM_HOME, remote })
+    const sent = { ...packed, number: randomInt(TREE_NUMBERS) }
     const notices = yield* Travel.notices(cwd, sent)
-
-    // Chosen again, since others may have started sessions during the push.
-    const { name: runner } = yield* Effect.onError(chooseRunner(on), () => clearRefs(sent, cwd))
-    const status = { state: "idle", title: "", cwd, createdAt: yield* Clock.currentTimeMillis, costUsd: 0 } as const
-    const isAdded = yield* placements.add({ id, runner, options, status, tree: { sent, entries: 0 } })
-    if (!isAdded) return yield* inFleetAlready(id)
-    const session = yield* Effect.tapError(openSession(id), () => Effect.ignore(remove(id)))
+    const session = yield* Effect.onError(launch(on, options, sent), () => undo(sent, cwd))
     if (prompt) yield* (yield* handleOf(session)).submit(Command.Prompt({ content: [text(prompt)] }))
     return { id, warnings: [...notices, ...session.opened.warnings] }
   })

@@ -1,5 +1,5 @@
 /** One session, from its opening on this runner to its close. */
-import { Clock, Deferred, Effect, Exit, Scope } from "effect"
+import { Deferred, Duration, Effect, Exit, Scope } from "effect"
 import { Command } from "../../../core/protocol/client.ts"
 import type { Published } from "../../../core/protocol/event.ts"
 import type { Failure, SessionHandle } from "../../../core/protocol/sessions.ts"
@@ -32,8 +32,12 @@ export interface Hosted extends Pick<Prompts, "deliver"> {
   readonly whileOpen: <A, E>(request: Effect.Effect<A, E>) => Effect.Effect<A, E | FleetError>
   /** Pauses it, and returns once its step is over or waits for an answer. */
   readonly comeToRest: Effect.Effect<void>
-  /** For how long it has had no work, schedule or client. */
-  readonly unusedMs: Effect.Effect<number>
+  /** Whether it has had no work and no client for that long. */
+  readonly isUnusedFor: (time: Duration.Duration) => boolean
+  /** Counts as a use. */
+  readonly touch: () => void
+  /** If it is still unused, it takes no more requests, and gives true. It still has to be closed. */
+  readonly endIfUnusedFor: (time: Duration.Duration) => boolean
   readonly isOpen: () => boolean
   /** Whether it was taken away, so that nothing more may be written or said of it here. */
   readonly isLost: () => boolean
@@ -57,6 +61,7 @@ const assemble = (claimed: Placement, scope: Scope.CloseableScope) =>
     const ended = yield* Deferred.make<never, FleetError>()
     let state: "open" | "closed" | "lost" = "open"
     let usedAt = clock.unsafeCurrentTimeMillis()
+    let openRequests = 0
     const touch = () => {
       usedAt = clock.unsafeCurrentTimeMillis()
     }
@@ -101,8 +106,15 @@ const assemble = (claimed: Placement, scope: Scope.CloseableScope) =>
     const whileOpen = <A, E>(request: Effect.Effect<A, E>) =>
       Effect.gen(function* () {
         if (state !== "open") return yield* ended
-        touch()
-        const result = yield* Effect.raceFirst(Effect.either(request), ended)
+        const result = yield* Effect.acquireUseRelease(
+          Effect.sync(() => openRequests++),
+          () => Effect.raceFirst(Effect.either(request), ended),
+          () =>
+            Effect.sync(() => {
+              openRequests--
+              touch()
+            }),
+        )
         return yield* state === "open" ? result : ended
       })
 
@@ -111,11 +123,11 @@ const assemble = (claimed: Placement, scope: Scope.CloseableScope) =>
       yield* progress.until(() => progress.seq() >= seq && progress.activity().state !== "working")
     })
 
-    const unusedMs = Effect.gen(function* () {
+    const isUnusedFor = (time: Duration.Duration) => {
       const { state, hasTasks } = progress.activity()
-      if (state !== "idle" || hasTasks) touch()
-      return (yield* Clock.currentTimeMillis) - usedAt
-    })
+      if (state !== "idle" || hasTasks || openRequests > 0) touch()
+      return clock.unsafeCurrentTimeMillis() - usedAt > Duration.toMillis(time)
+    }
 
     return {
       placement,
@@ -127,7 +139,13 @@ const assemble = (claimed: Placement, scope: Scope.CloseableScope) =>
       recordTree: Effect.zipRight(Effect.sync(keeper.mayHaveChanged), keeper.record),
       whileOpen,
       comeToRest: Effect.ignore(whileOpen(comeToRest)),
-      unusedMs,
+      isUnusedFor,
+      touch,
+      endIfUnusedFor: (time) => {
+        const isUnused = state === "open" && isUnusedFor(time)
+        if (isUnused) end("closed")
+        return isUnused
+      },
       isOpen: () => state === "open",
       isLost: () => state === "lost",
       lose: () => end("lost"),

@@ -1,5 +1,5 @@
 /** The sessions of a runner. The table says which of them should be open, and this makes it so. */
-import { Duration, Effect, Fiber, FiberMap, FiberSet, RcMap, type Scope } from "effect"
+import { type Duration, Effect, Fiber, FiberMap, FiberSet, RcMap, type Scope } from "effect"
 import type { Failure } from "../../../core/protocol/sessions.ts"
 import * as Travel from "../../travel/travel.ts"
 import { FleetError, moved } from "../error.ts"
@@ -143,10 +143,13 @@ export const makeHosting = (idleTime: Duration.Duration): Effect.Effect<Hosting,
         yield* sessions.has(id) ? close(id) : placements.release(standing, null)
       })
 
-    const stopUnlessScheduled = ({ session, whileOpen }: Hosted) =>
+    /** A prompt may come at any moment, so the last look and the end are one step. */
+    const closeUnused = ({ session, placement, touch, endIfUnusedFor }: Hosted) =>
       Effect.gen(function* () {
-        const { inventory } = yield* whileOpen(session.describe)
-        if (!inventory.some(({ kind }) => kind === "scheduled_job")) yield* stop(session.id)
+        const { inventory } = yield* session.describe
+        if (inventory.some(({ kind }) => kind === "scheduled_job")) return touch()
+        const ends = Effect.sync(() => endIfUnusedFor(idleTime))
+        if (yield* placements.retire(placement, ends)) yield* close(session.id)
       })
 
     const tend = ({ id, wanted }: Standing) =>
@@ -154,7 +157,7 @@ export const makeHosting = (idleTime: Duration.Duration): Effect.Effect<Hosting,
         const hosted = current(id)
         if (!wanted) return yield* chore(id, change(id, closeUnwanted(id)))
         if (!hosted) return yield* chore(id, change(id, openWanted(id)))
-        if ((yield* hosted.unusedMs) > Duration.toMillis(idleTime)) yield* chore(id, stopUnlessScheduled(hosted))
+        if (hosted.isUnusedFor(idleTime)) yield* chore(id, change(id, closeUnused(hosted)))
       })
 
     /** A session that was taken away may still have commands at work in its folder. */
@@ -204,6 +207,7 @@ export const makeHosting = (idleTime: Duration.Duration): Effect.Effect<Hosting,
 
     const open = (id: string) =>
       Effect.gen(function* () {
+        current(id)?.touch()
         yield* want(id, true)
         return current(id) ?? (yield* change(id, Effect.zipRight(want(id, true), openWanted(id))))
       })

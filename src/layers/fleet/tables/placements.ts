@@ -25,6 +25,11 @@ export interface Placements {
   readonly notePulled: (id: string, tree: SentTree) => Query<unknown>
   /** False if the session is not on that runner. A turn that is stopped does not go on by itself. */
   readonly want: (id: string, runner: string, isWanted: boolean) => Query<boolean>
+  /**
+   * Stops wanting a session, if `ends` ends it. The row is locked meanwhile, so whoever finds the session ended and
+   * wants it again has the last word.
+   */
+  readonly retire: (held: Standing, ends: Effect.Effect<boolean>) => Query<boolean>
   /** Makes this process the holder of a session that is wanted on its runner, and ends the leases of any before it. */
   readonly claim: (id: string, self: Self) => Query<Placement | undefined>
   /** False, with nothing written, if the session has moved or has another holder than `held` names. */
@@ -54,6 +59,20 @@ export const makePlacements = (database: Database, store: ThreadStore["Type"], l
   /** A session with no holder was closed in good order, so a lease on its thread is a user's `peri -r`, and stays. */
   const dispossess = ({ id, holder }: Standing) =>
     holder === null ? Effect.void : Effect.provideService(revokeLeases(id), ThreadStore, store)
+
+  const want = (id: string, runner: string, isWanted: boolean) =>
+    run(
+      database,
+      sql`UPDATE ${table} SET wanted = ${isWanted}, unfinished = unfinished AND ${isWanted}
+          WHERE id = ${id} AND runner = ${runner} RETURNING id`,
+    )
+
+  const retire = (held: Standing, ends: Effect.Effect<boolean>) =>
+    Effect.gen(function* () {
+      const isOwn = yield* run(database, sql`SELECT id FROM ${table} WHERE ${isHeld(held)} FOR UPDATE`)
+      if (!isOwn || !(yield* ends)) return false
+      return yield* want(held.id, held.runner, false)
+    })
 
   const claim = (id: string, { name, process }: Self) =>
     Effect.gen(function* () {
@@ -117,12 +136,8 @@ export const makePlacements = (database: Database, store: ThreadStore["Type"], l
     remove: (id) => atomically(remove(id)),
     notePulled: (id, tree) =>
       run(database, sql`UPDATE ${table} SET home_tree = ${JSON.stringify(tree)} WHERE id = ${id}`),
-    want: (id, runner, isWanted) =>
-      run(
-        database,
-        sql`UPDATE ${table} SET wanted = ${isWanted}, unfinished = unfinished AND ${isWanted}
-            WHERE id = ${id} AND runner = ${runner} RETURNING id`,
-      ),
+    want,
+    retire: (held, ends) => atomically(retire(held, ends)),
     claim: (id, self) => atomically(claim(id, self)),
     update,
     release: (held, failure) =>
