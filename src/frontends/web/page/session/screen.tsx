@@ -21,8 +21,9 @@ interface Props {
 const Offline = ({ session }: Pick<Props, "session">) => {
   const activity = session.activity.value
   if (activity?.presence !== "offline") return null
-  // The list knows why a runner is away, even before anybody has tried to reach it.
-  const reason = activity.problem ?? (shownRow.value?.runner ? shownRow.value.problem : undefined)
+  // The list says why a runner is away now. An attempt to reach it may date from when it was only stopping.
+  const row = shownRow.value
+  const reason = (row?.runner && row.state === "offline" ? row.problem : undefined) ?? activity.problem
   const isBesidePrompt = outbox.value.some(({ problem }) => problem === reason)
   return (
     <>
