@@ -60,4 +60,7 @@ it("loads no code that a run does not use", async () => {
   const forItsTranscript = ["writer", "file", "message", "follow", "removal"]
   expect(plain.filter((name) => ![...forTheTurn, ...forItsTranscript].includes(name))).toEqual([])
   expect(await loaded("--mcp-config", JSON.stringify({ s: stdioServer() }))).toContain("pool")
+  const withServer = ["--output-format", "stream-json", "--mcp-config", JSON.stringify({ s: stdioServer() })]
+  expect(await loaded(...withServer)).toContain("connection")
+  expect(await loaded("--mcp-config", '{"mcpServers":{}}')).not.toContain("connection")
 })

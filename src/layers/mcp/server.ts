@@ -1,12 +1,12 @@
 /** One server over time: it connects, is lost, and connects again. */
+import { setImmediate } from "node:timers/promises"
 import { Clock, Effect, ExecutionStrategy, Exit, Queue, Scope } from "effect"
 import type { Failure } from "../../core/protocol/sessions.ts"
 import type { Processes } from "../system/processes/processes.ts"
 import { type JsonObject } from "../text/json.ts"
-import { type Connection, connect, type News } from "./connection.ts"
+import type { Connection, News } from "./connection.ts"
 import { fetchOn } from "./fetch.ts"
 import { listAll, listTools, NOTHING, RemotePrompt, type RemoteTool } from "./listing.ts"
-import { makeOAuth } from "./oauth.ts"
 import { McpError, type ServerSpec } from "./spec.ts"
 import { type Surroundings } from "./surroundings.ts"
 import type { Spawner } from "./task-owner.ts"
@@ -61,6 +61,9 @@ export interface SupervisedServer {
   /** Refuses all further calls. */
   readonly end: Effect.Effect<void>
 }
+
+/** Loading the SDK takes a third as long as a whole start, so whatever is ready goes first, such as the first request. */
+const loadClient = Effect.promise(() => setImmediate().then(() => import("./connection.ts")))
 
 /** Connections live in `scope`, and so outlast `supervise` until that closes. */
 export const makeServer = (
@@ -135,6 +138,7 @@ export const makeServer = (
     /** Ends only by failing. */
     const serve = (own: Scope.Scope) =>
       Effect.gen(function* () {
+        const { connect } = yield* loadClient
         const [connection, offered] = yield* connect(spec, around, owner, startupMs, news).pipe(
           Scope.extend(own),
           Effect.flatMap((connection) => Effect.zip(Effect.succeed(connection), discover(connection))),
@@ -258,6 +262,7 @@ export const makeServer = (
             return yield* named(new McpError({ message: "it is not remote, and has no login" }))
           // The attempt to connect records what the server asks for.
           yield* settled.await
+          const { makeOAuth } = yield* Effect.promise(() => import("./oauth.ts"))
           yield* owner
             .run(makeOAuth(spec.name, transport, around, fetchOn(around.http)).login(show))
             .pipe(Effect.mapError(({ message }) => named(new McpError({ message }))))
