@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto"
 import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
-import { installSdk, sdkProject } from "../support/agent-sdk.ts"
+import { installSdk, perisOf, sdkProject } from "../support/agent-sdk.ts"
 import { stdioServer } from "../support/mcp-server.mjs"
 import { pdfOf } from "../support/pdf.ts"
 import { call, isRunning, until } from "../support/peri.ts"
@@ -113,7 +113,7 @@ it("names messages as the transcript does, across a rewind and a summary", async
   expect(model.requests.at(-1).text).not.toContain("FIVE.")
 })
 
-it("lets an urgent prompt cut in, and leaves no command running when it is aborted", async () => {
+it("lets an urgent prompt cut in, and leaves no process running when it is aborted", async () => {
   const { open, path, read } = await setUp([
     bash("echo $$ > first; sleep 600"),
     DONE,
@@ -128,9 +128,10 @@ it("lets an urgent prompt cut in, and leaves no command running when it is abort
   expect(await next()).toMatchObject({ result: "Done." })
   send("Sleep again.")
   const pid = await pidIn("second")
-  expect(isRunning(pid)).toBe(true)
+  const processes = [pid, ...perisOf(process.pid)]
+  expect(processes.map(isRunning)).toEqual([true, true])
   abortController.abort()
-  await until(() => !isRunning(pid))
+  await until(() => !processes.some(isRunning))
 })
 
 it("lists a thread under its title, and lets callbacks guard a task and a change of model", async () => {

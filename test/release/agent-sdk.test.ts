@@ -5,9 +5,9 @@ import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it, onTestFinished } from "vitest"
 import { connect } from "../support/acp-client.mjs"
-import { installSdk, sdkProject } from "../support/agent-sdk.ts"
+import { installSdk, perisOf, sdkProject } from "../support/agent-sdk.ts"
 import { stdioServer } from "../support/mcp-server.mjs"
-import { BIN, call, project, until } from "../support/peri.ts"
+import { BIN, call, end, isRunning, project, until } from "../support/peri.ts"
 
 const peers = installSdk()
 const DONE = { text: "Done." }
@@ -228,7 +228,11 @@ describe.each(["anthropic", "responses"])("on the %s wire", (wire) => {
       cwd,
       env: { ...env, CLAUDE_CODE_EXECUTABLE: BIN },
     })
-    onTestFinished(() => void adapter.kill())
+    onTestFinished(async () => {
+      const peris = perisOf(adapter.pid)
+      await end(adapter)
+      await until(() => !peris.some(isRunning))
+    })
     const editor = connect(adapter.stdin, adapter.stdout, {
       "session/request_permission": ({ options }) => ({
         outcome: { outcome: "selected", optionId: options.find(({ kind }) => kind === "allow_once").optionId },

@@ -24,7 +24,7 @@ import { promisify, stripVTControlCharacters } from "node:util"
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest"
 import { withChromium } from "../support/browser.ts"
 import { detachedProject } from "../support/detached.ts"
-import { call, git, project, until } from "../support/peri.ts"
+import { call, end, git, project, until } from "../support/peri.ts"
 
 const root = fileURLToPath(new URL("../..", import.meta.url))
 const folder = mkdtempSync(join(tmpdir(), "peri-install-"))
@@ -103,7 +103,7 @@ const usePage = async (program, node) => {
   mkdirSync(join(root, "bin"))
   if (node) symlinkSync(node, join(root, "bin/node"))
   const web = spawn(program, ["web", "--no-open"], { cwd, env: { ...env, PATH: join(root, "bin") } })
-  onTestFinished(() => void web.kill())
+  onTestFinished(() => end(web))
   const [link] = await once(createInterface(web.stdout), "line")
   const tab = await newTab(new URL(link).origin)
   await tab.page.goto(link)
@@ -123,7 +123,7 @@ const detachedAndWeb = async ({ peri }) => {
 
   const web = peri("web", "--no-open")
   web.catch(() => {})
-  onTestFinished(() => void web.child.kill())
+  onTestFinished(() => end(web.child))
   const [line] = await once(web.child.stdout, "data")
   const link = new URL(line)
   const body = JSON.stringify({ secret: link.hash.replace("#secret=", "") })

@@ -1,13 +1,13 @@
 /** The real Agent SDK, installed apart from the project and without its own binaries, pointed at the built `peri`. */
-import { execFile } from "node:child_process"
+import { execFile, spawnSync } from "node:child_process"
 import { mkdtempSync, rmSync } from "node:fs"
 import { createRequire } from "node:module"
 import { tmpdir } from "node:os"
-import { join } from "node:path"
+import { basename, join } from "node:path"
 import { PassThrough } from "node:stream"
 import { promisify } from "node:util"
 import { afterAll, beforeAll, onTestFinished, vi } from "vitest"
-import { BIN, project } from "./peri.ts"
+import { BIN, project, until } from "./peri.ts"
 
 const PACKAGES = ["@anthropic-ai/claude-agent-sdk@0.3.358", "@agentclientprotocol/claude-agent-acp@0.101.0"]
 
@@ -26,11 +26,17 @@ export const installSdk = () => {
   return peers
 }
 
+/** The ids of the `peri` processes that a process has started. The SDK does not give them out. */
+export const perisOf = (parent) =>
+  spawnSync("pgrep", ["-P", String(parent), "-f", basename(BIN)], { encoding: "utf8" }).stdout.match(/\d+/g) ?? []
+
 /** A scratch project, with `ask` for one prompt and `open` for a conversation. */
 export const sdkProject = async ({ sdk }, script, setup = {}) => {
   const place = await project(script, setup)
   vi.stubEnv("HOME", place.home)
   onTestFinished(() => vi.unstubAllEnvs())
+  // `query.close()` returns while `peri` is still storing its last state.
+  onTestFinished(() => until(() => perisOf(process.pid).length === 0))
   const log = { stderr: "" }
 
   const start = (prompt, options) => {

@@ -1,5 +1,5 @@
 /** The page of `peri web`, in Debian's Chromium. */
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs"
+import { mkdirSync, mkdtempSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import axe from "axe-core"
@@ -7,6 +7,7 @@ import { afterAll, beforeAll, expect, onTestFinished } from "vitest"
 import { launchChromium } from "./chromium.mjs"
 import { webProject } from "./gateway.ts"
 import { until } from "./peri.ts"
+import { removeFolder } from "./scratch.ts"
 
 const WIDE = { width: 1280, height: 820 }
 const NARROW = { width: 360, height: 740 }
@@ -78,7 +79,7 @@ export const withChromium = () => {
   })
   afterAll(async () => {
     await browser?.close()
-    rmSync(home, { recursive: true, force: true, maxRetries: 3 })
+    await removeFolder(home)
   })
 
   const newTab = async (origin, options = {}) => {

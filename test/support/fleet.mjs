@@ -2,7 +2,8 @@
 import { execFileSync, spawn } from "node:child_process"
 import { randomBytes } from "node:crypto"
 import { once } from "node:events"
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs"
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs"
+import { rm } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
 import { setTimeout as pause } from "node:timers/promises"
@@ -127,7 +128,7 @@ export const startFleet = async (url, script, { files = { "README.md": "A projec
     close: async () => {
       await Promise.all([...children].map((child) => (child.kill("SIGKILL"), once(child, "close"))))
       await model.close()
-      rmSync(root, { recursive: true, force: true, maxRetries: 5 })
+      await rm(root, { recursive: true, force: true, maxRetries: 10 })
     },
   }
 }

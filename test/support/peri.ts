@@ -1,11 +1,17 @@
 /** Runs the built binary as a user would: in a scratch project, with a scratch home, against the scripted model. */
 import { execFileSync, spawn, spawnSync } from "node:child_process"
+import { once } from "node:events"
 import { fileURLToPath } from "node:url"
 import { expect, onTestFinished } from "vitest"
 import { startModel } from "./model/index.mjs"
 import { scratch } from "./scratch.ts"
 
 export const BIN = process.env.PERI_UNDER_TEST ?? fileURLToPath(new URL("../../dist/peri.cjs", import.meta.url))
+
+/** Signals a child process and waits until it has gone, so that it writes nothing more. */
+export const end = async (child, signal = "SIGTERM") => {
+  if (child.kill(signal)) await once(child, "exit")
+}
 
 /** Starts `peri`. `done` resolves to `{ code, signal, stdout, stderr, json, lines }` once it has exited. */
 export const start = (args, { cwd, env, stdin = undefined, keepStdin = false }) => {
@@ -15,7 +21,7 @@ export const start = (args, { cwd, env, stdin = undefined, keepStdin = false }) 
     env,
     stdio: [piped ? "pipe" : "ignore", "pipe", "pipe"],
   })
-  onTestFinished(() => void child.kill("SIGKILL"))
+  onTestFinished(() => end(child, "SIGKILL"))
   child.stdin?.on("error", () => {})
   if (stdin !== undefined) child.stdin.write(stdin)
   if (!keepStdin) child.stdin?.end()

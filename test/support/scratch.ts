@@ -1,4 +1,5 @@
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs"
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs"
+import { rm } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
 import { onTestFinished } from "vitest"
@@ -12,10 +13,13 @@ export const writeFiles = (folder, files) => {
   }
 }
 
+/** A process that is ending may still write here. `rm` lists the folder again when it retries, and `rmSync` does not. */
+export const removeFolder = (folder) => rm(folder, { recursive: true, force: true, maxRetries: 10 })
+
 /** A project folder and a home folder that last for one test. The space in the path is on purpose. */
 export const scratch = (files = {}, homeFiles = {}) => {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "peri-test-")))
-  onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 3 }))
+  onTestFinished(() => removeFolder(root))
   const cwd = join(root, "my project")
   const home = join(root, "home")
   for (const folder of [cwd, home]) mkdirSync(folder)

@@ -4,7 +4,7 @@ import { once } from "node:events"
 import { createServer } from "node:http"
 import { buffer } from "node:stream/consumers"
 import { onTestFinished } from "vitest"
-import { until } from "./peri.ts"
+import { end, until } from "./peri.ts"
 
 /** `answer(request, response)` gives `{ status?, headers?, body? }`, or nothing to leave the request hanging. */
 export const serve = async (answer) => {
@@ -44,7 +44,7 @@ export const freePort = async () => {
 
 export const startProgram = async (program, args, ready, env = {}) => {
   const child = spawn(program, args, { env: { PATH: process.env.PATH, ...env } })
-  onTestFinished(() => void child.kill("SIGKILL"))
+  onTestFinished(() => end(child, "SIGKILL"))
   let output = ""
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => (output += data))
   await until(() => ready.test(output), `${program} to start`)
