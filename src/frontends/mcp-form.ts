@@ -1,4 +1,5 @@
-/** The form that an MCP server asks for with a JSON Schema. The web page bundles this, so it imports nothing. */
+/** The form that an MCP server asks for with a JSON Schema. The web page bundles this, so it uses no Effect. */
+import { type JsonObject, objectAt } from "../layers/text/json.ts"
 
 export interface Choice {
   readonly label: string
@@ -25,14 +26,11 @@ interface Range {
   readonly maximum: number
 }
 
-type Schema = Readonly<Record<string, unknown>>
-
-const objectAt = (value: unknown): Schema => (typeof value === "object" && value !== null ? { ...value } : {})
 const listAt = (value: unknown): ReadonlyArray<unknown> => (Array.isArray(value) ? value : [])
 
 export const asText = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""))
 
-const choicesOf = ({ type, enum: values, oneOf, items }: Schema): ReadonlyArray<Choice> => {
+const choicesOf = ({ type, enum: values, oneOf, items }: JsonObject): ReadonlyArray<Choice> => {
   const offered =
     type === "boolean" ? [true, false] : (values ?? oneOf ?? objectAt(items).enum ?? objectAt(items).anyOf)
   return listAt(offered).map((option) => ({
@@ -41,7 +39,7 @@ const choicesOf = ({ type, enum: values, oneOf, items }: Schema): ReadonlyArray<
   }))
 }
 
-const rangeOf = ({ type, minimum, maximum }: Schema): Range | undefined => {
+const rangeOf = ({ type, minimum, maximum }: JsonObject): Range | undefined => {
   if (type !== "number" && type !== "integer") return undefined
   return {
     isWhole: type === "integer",
@@ -50,7 +48,7 @@ const rangeOf = ({ type, minimum, maximum }: Schema): Range | undefined => {
   }
 }
 
-export const fieldsOf = (form: Schema | undefined): ReadonlyArray<Field> =>
+export const fieldsOf = (form: JsonObject | undefined): ReadonlyArray<Field> =>
   Object.entries(objectAt(form?.properties)).map(([name, property]) => {
     const schema = objectAt(property)
     return {

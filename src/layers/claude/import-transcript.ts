@@ -15,7 +15,7 @@ import { messageEntry } from "../../core/conversation/transcript.ts"
 import { wellFormed } from "../../core/conversation/unicode.ts"
 import type { StoredThread } from "../../core/thread/thread-store.ts"
 import { toImage } from "../system/files/images.ts"
-import { type JsonObject, jsonOrNothing, objectAt } from "../text/json.ts"
+import { type JsonObject, objectAt, parseObject } from "../text/json.ts"
 
 const listIn = (value: unknown) =>
   (typeof value === "string" ? [{ type: "text", text: value }] : Array.isArray(value) ? value : []).map(objectAt)
@@ -56,7 +56,7 @@ export const fromClaudeTranscript = (
   fallbackId: string,
 ): Effect.Effect<StoredThread | undefined> =>
   Effect.gen(function* () {
-    const lines = latestBranch(texts.map((line) => objectAt(jsonOrNothing(line))))
+    const lines = latestBranch(texts.map(parseObject))
     const messages: Array<Message> = []
     const replies = new Map<unknown, Array<AssistantMessage["content"][number]>>()
     for (const line of lines) {

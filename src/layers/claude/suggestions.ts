@@ -1,9 +1,10 @@
 /** The rules that would spare a question next time, as the updates that a program or a hook can send back. */
 import type { Request } from "../../core/protocol/request.ts"
+import { partsOfRule } from "../permissions/rule.ts"
 
 const ruleShape = (rule: string) => {
-  const [, toolName = rule, ruleContent] = /^([^(]+)\((.*)\)$/s.exec(rule) ?? []
-  return { toolName, ruleContent }
+  const { name = rule, inner } = partsOfRule(rule)
+  return { toolName: name, ruleContent: inner }
 }
 
 export const suggestionsFor = ({

@@ -36,9 +36,15 @@ const OFTEN_MISCASED = ["Bash", "Read", "Edit", "Write", "Glob", "Grep", "WebFet
 
 const MAX_RULE_LENGTH = 20_000
 
+/** The tool's name and what stands between the parentheses, as they were written. Empty when the text is no rule. */
+export const partsOfRule = (text: string): { readonly name?: string; readonly inner?: string } => {
+  if (text.length > MAX_RULE_LENGTH) return {}
+  return /^(?<name>[\w*.:-]+)(?:\((?<inner>.*)\))?$/s.exec(text.trim())?.groups ?? {}
+}
+
 /** Absent when the text is no rule. */
 export const parseRule = (text: string, base = "/", from = ""): Rule | undefined => {
-  const [, name, inner] = (text.length <= MAX_RULE_LENGTH && /^([\w*.:-]+)(?:\((.*)\))?$/s.exec(text.trim())) || []
+  const { name, inner } = partsOfRule(text)
   if (name === undefined) return undefined
   const specifier = inner?.trim().replace(/\\([()])/g, "$1")
   const tool =

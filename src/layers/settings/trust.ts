@@ -2,6 +2,7 @@
 import { join } from "node:path"
 import { Effect } from "effect"
 import * as Schema from "effect/Schema"
+import { onDemand } from "../../core/schema/lazy.ts"
 import * as Disk from "../system/disk.ts"
 import { Environment } from "../system/environment.ts"
 import { type Project, projectOf } from "../system/project.ts"
@@ -9,7 +10,7 @@ import { objectAt } from "../text/json.ts"
 import { editJson } from "./edit.ts"
 import { decodeIn, type SettingsError } from "./setting.ts"
 
-const TrustFile = () =>
+const TrustFile = onDemand(() =>
   Schema.Struct({
     version: Schema.Literal(1),
     folders: Schema.Record({
@@ -22,7 +23,8 @@ const TrustFile = () =>
         approved: Schema.optional(Schema.Array(Schema.String)),
       }),
     }),
-  })
+  }),
+)
 type Folders = ReturnType<typeof TrustFile>["Type"]["folders"]
 type FolderRecord = Folders[string]
 

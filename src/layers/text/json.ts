@@ -1,10 +1,12 @@
-/** JSON that others wrote, and that may have any shape. */
-import { Predicate } from "effect"
+/** JSON that others wrote, and that may have any shape. The web page bundles this, so it imports nothing. */
 
 export type JsonObject = Readonly<Record<string, unknown>>
 
+const isObject = (value: unknown): value is JsonObject =>
+  typeof value === "object" && value !== null && !Array.isArray(value)
+
 /** Empty if the value is no object. */
-export const objectAt = (value: unknown): JsonObject => (Predicate.isRecord(value) ? value : {})
+export const objectAt = (value: unknown): JsonObject => (isObject(value) ? value : {})
 
 export const jsonOrNothing = (text: string): unknown => {
   try {
@@ -13,3 +15,6 @@ export const jsonOrNothing = (text: string): unknown => {
     return undefined
   }
 }
+
+/** Empty if the text is not the JSON of an object. */
+export const parseObject = (text: string): JsonObject => objectAt(jsonOrNothing(text))

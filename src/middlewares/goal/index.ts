@@ -12,6 +12,7 @@ import type { SlashCommand } from "../../core/chain/slash-command.ts"
 import { info, prompt, text, textOf } from "../../core/conversation/message.ts"
 import { abridge } from "../../core/conversation/unicode.ts"
 import { Inference } from "../../core/model/inference.ts"
+import { onDemand } from "../../core/schema/lazy.ts"
 import { Broker } from "../../core/session/broker.ts"
 import * as Thread from "../../core/thread/thread.ts"
 import * as Tool from "../../core/tool/tool.ts"
@@ -23,8 +24,9 @@ const State = () =>
     objective: Schema.String,
     status: Schema.Literal("active", "achieved", "blocked", "cleared", "stalled", "out of budget"),
   })
-const Verdict = () =>
-  Schema.parseJson(Schema.Struct({ achieved: Schema.Boolean, missing: Schema.optional(Schema.NullOr(Schema.String)) }))
+const Verdict = onDemand(() =>
+  Schema.parseJson(Schema.Struct({ achieved: Schema.Boolean, missing: Schema.optional(Schema.NullOr(Schema.String)) })),
+)
 
 /** Attempts to stop in a row, with no new call between them. */
 const MAX_IDLE_STOPS = 3

@@ -8,7 +8,7 @@ import { parseRule, splitRules } from "../../../layers/permissions/rule.ts"
 import { decodeIn } from "../../../layers/settings/setting.ts"
 import { absolute, realTarget } from "../../../layers/system/disk.ts"
 import { Environment } from "../../../layers/system/environment.ts"
-import { jsonOrNothing, objectAt } from "../../../layers/text/json.ts"
+import { objectAt, parseObject } from "../../../layers/text/json.ts"
 import { report, usageError } from "../../stdio.ts"
 
 /** The Python SDK sends `null` for what is not set. */
@@ -74,7 +74,7 @@ const isInProcess = (server: unknown) => objectAt(server).type === "sdk"
 
 /** The Python SDK lists its in-process servers among the others. What does not parse is for the session to report. */
 const splitServers = (config: string) => {
-  const servers = objectAt(objectAt(jsonOrNothing(config)).mcpServers)
+  const servers = objectAt(parseObject(config).mcpServers)
   const [others, own] = Record.partition(servers, isInProcess)
   return { own: Object.keys(own), config: Record.isEmptyRecord(own) ? config : JSON.stringify({ mcpServers: others }) }
 }

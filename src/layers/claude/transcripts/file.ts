@@ -11,7 +11,7 @@ import { type Message, textOf } from "../../../core/conversation/message.ts"
 import * as Disk from "../../system/disk.ts"
 import { VERSION } from "../../system/environment.ts"
 import { branchOf, projectOf } from "../../system/project.ts"
-import { type JsonObject, jsonOrNothing, objectAt } from "../../text/json.ts"
+import { type JsonObject, parseObject } from "../../text/json.ts"
 import { apiMessage } from "../api-messages.ts"
 import { messageUuid } from "../message-ids.ts"
 import { type Subject, transcriptPath } from "./places.ts"
@@ -21,8 +21,6 @@ import type { Moment } from "./transcripts.ts"
 export const WRITER = "peri"
 
 const NEWLINE = 0x0a
-
-export const parsedLine = (line: string): JsonObject => objectAt(jsonOrNothing(line))
 
 const digestOf = (message: unknown) =>
   createHash("sha256")
@@ -36,7 +34,7 @@ const linesFrom = (descriptor: number, from: number, size: number) => {
   const digests = new Map<unknown, string>()
   let start = 0
   for (let end = bytes.indexOf(NEWLINE); end >= 0; end = bytes.indexOf(NEWLINE, start)) {
-    const { uuid, message } = parsedLine(bytes.toString("utf8", start, end))
+    const { uuid, message } = parseObject(bytes.toString("utf8", start, end))
     digests.set(uuid, digestOf(message))
     start = end + 1
   }

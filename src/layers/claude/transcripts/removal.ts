@@ -4,7 +4,8 @@ import { basename, dirname, join } from "node:path"
 import { Effect, Either } from "effect"
 import * as Disk from "../../system/disk.ts"
 import { Environment } from "../../system/environment.ts"
-import { parsedLine, WRITER } from "./file.ts"
+import { parseObject } from "../../text/json.ts"
+import { WRITER } from "./file.ts"
 import { nameOfThread, SHARED_SUFFIX, transcriptsHome } from "./places.ts"
 
 type IsDue = (path: string) => boolean
@@ -16,7 +17,7 @@ const removeIfEmpty = (folder: string) => Either.try(() => rmdirSync(folder))
 const holdsOnlyOwnMessages = (path: string) =>
   readFileSync(path, "utf8")
     .split("\n")
-    .map(parsedLine)
+    .map(parseObject)
     .every(({ uuid, writer }) => uuid === undefined || writer === WRITER)
 
 /** Takes the link to a transcript in Claude Code's folder. One that Claude Code has carried on is left to it. */

@@ -4,7 +4,7 @@ import { Effect } from "effect"
 import * as Schema from "effect/Schema"
 import { lock } from "../../settings/edit.ts"
 import * as Disk from "../../system/disk.ts"
-import { jsonOrNothing, objectAt } from "../../text/json.ts"
+import { parseObject } from "../../text/json.ts"
 import { busy, heldBy, storeFailed } from "../errors.ts"
 import { epochAfter, isHeld, LEASE_VERSION, type LeaseRecords, untilNextEpoch } from "../leases.ts"
 import * as Owner from "../owner.ts"
@@ -15,7 +15,7 @@ const recordText = (epoch: number): string => JSON.stringify({ version: LEASE_VE
 /** Absent if there is no such file, and empty if it is damaged. */
 const readRecord = (path: string): Readonly<Record<string, unknown>> | undefined => {
   try {
-    return objectAt(jsonOrNothing(readFileSync(path, "utf8")))
+    return parseObject(readFileSync(path, "utf8"))
   } catch (cause) {
     if (Disk.codeOf(cause) === "ENOENT") return undefined
     throw cause

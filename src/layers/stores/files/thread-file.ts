@@ -4,7 +4,7 @@ import * as Schema from "effect/Schema"
 import type { Entry, ThreadHeader } from "../../../core/conversation/entry.ts"
 import { type StoredThread, StoreError } from "../../../core/thread/thread-store.ts"
 import { lineSplitter } from "../../system/lines.ts"
-import { jsonOrNothing, objectAt } from "../../text/json.ts"
+import { jsonOrNothing, parseObject } from "../../text/json.ts"
 import { entryOrLost, HEADER_DAMAGED, isHeaderOf, LOST, salvageHeader, withDamage } from "../damage.ts"
 import { tooNew } from "../errors.ts"
 import { MAX_ENTRIES } from "../limits.ts"
@@ -40,7 +40,7 @@ const firstLine = (bytes: Buffer): string =>
   new TextDecoder().decode(bytes.subarray(0, HEAD_BYTES)).split("\n", 1)[0] ?? ""
 
 const wholeHead = (path: string, id: string, bytes: Buffer): Head | undefined => {
-  const { version, header, title } = objectAt(jsonOrNothing(firstLine(bytes)))
+  const { version, header, title } = parseObject(firstLine(bytes))
   if (Number(version) > FORMAT_VERSION) throw tooNew(path, Number(version))
   return isHeaderOf(id, header) && typeof title === "string" ? { header, title, isDamaged: false } : undefined
 }

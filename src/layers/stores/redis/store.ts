@@ -3,7 +3,7 @@ import { Effect, type Scope } from "effect"
 import * as Schema from "effect/Schema"
 import type { Entry } from "../../../core/conversation/entry.ts"
 import type { StoredThread, StoreError, ThreadStore } from "../../../core/thread/thread-store.ts"
-import { jsonOrNothing, objectAt } from "../../text/json.ts"
+import { jsonOrNothing, parseObject } from "../../text/json.ts"
 import { HEADER_DAMAGED, isHeaderOf, parseEntry, salvageHeader, timeOrZero, withDamage } from "../damage.ts"
 import { heldBy, leaseLost, missing, overtaken, storeFailed, taken } from "../errors.ts"
 import * as Leases from "../leases.ts"
@@ -53,7 +53,7 @@ const leaseRecords = (run: RunScript): Leases.LeaseRecords => {
 
   const take = (id: string, replaced: string): Effect.Effect<number, StoreError> =>
     Effect.gen(function* () {
-      const epoch = Leases.epochAfter(objectAt(jsonOrNothing(replaced)).epoch)
+      const epoch = Leases.epochAfter(parseObject(replaced).epoch)
       const inTheWay = yield* run(Scripts.TAKE_LEASE, Schema.String, [id, ...terms(epoch), replaced])
       if (inTheWay === "") return epoch
       const holder = jsonOrNothing(inTheWay)
