@@ -21,14 +21,29 @@ const TABLES = `
   CREATE TABLE IF NOT EXISTS leases (thread TEXT PRIMARY KEY, host TEXT NOT NULL, pid INTEGER NOT NULL, began TEXT NOT NULL);
   PRAGMA user_version = ${FORMAT_VERSION};`
 
-const prepare = (db: Driver.Database, path: string): void => {
+/** One statement, since another Peri could make its tables between two. */
+const CONTENTS = `SELECT user_version AS version,
+    EXISTS (SELECT 1 FROM sqlite_master WHERE tbl_name NOT IN ('threads', 'entries', 'leases')) AS hasOtherTables
+  FROM pragma_user_version`
+
+/** With a write-ahead log, NORMAL survives the death of the process without an fsync for each step. */
+const WRITE_AHEAD = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL"
+
+/** Of two processes that switch a new file at once, SQLite refuses one without waiting. A transaction does wait. */
+const switchToWriteAhead = (db: Driver.Database): void => {
+  if (Either.isRight(Either.try(() => db.exec(WRITE_AHEAD)))) return
+  db.transaction(() => {})
+  db.exec(WRITE_AHEAD)
+}
+
+/** Checks that the file is a store of Peri's, or makes it one. Other processes may be doing the same. */
+export const prepare = (db: Driver.Database, path: string): void => {
   db.exec("PRAGMA busy_timeout = 15000")
-  const version = Number(db.all("PRAGMA user_version")[0]?.user_version)
+  const [contents] = db.all(CONTENTS)
+  const version = Number(contents?.version)
   if (version > FORMAT_VERSION) throw tooNew(path, version)
-  const strangers = "SELECT 1 FROM sqlite_master WHERE tbl_name NOT IN ('threads', 'entries', 'leases')"
-  if (version === 0 && db.all(strangers).length > 0) throw new Error("it is another program's database")
-  // With a write-ahead log, NORMAL survives the death of the process without an fsync for each step.
-  db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+  if (version === 0 && contents?.hasOtherTables) throw new Error("it is another program's database")
+  switchToWriteAhead(db)
   if (version === 0) db.transaction(() => db.exec(TABLES))
 }
 
