@@ -205,7 +205,9 @@ it("starts a new conversation on /clear, with the same hooks, servers and mode, 
   await end()
 
   const [first, cleared, refused] = lines.filter(({ type }) => type === "result")
-  expect(lines.filter(({ type }) => type === "conversation_reset")).toMatchObject([{ session_id: first.session_id }])
+  expect(lines.filter(({ type }) => type === "conversation_reset")).toMatchObject([
+    { session_id: first.session_id, new_conversation_id: cleared.session_id },
+  ])
   expect([cleared.is_error, cleared.session_id === first.session_id]).toEqual([false, false])
   expect(refused).toMatchObject({ is_error: true, session_id: cleared.session_id })
   expect(lines.findLast(({ subtype }) => subtype === "init").permissionMode).toBe("acceptEdits")

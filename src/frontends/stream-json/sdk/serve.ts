@@ -131,9 +131,15 @@ const serveSession = ({ flags, given, link, lending, next }: Host, { options, in
       const hasCompleted = yield* turns.finished
       yield* feed.caughtUp
       if (!clearing) return hasCompleted ? undefined : yield* new Exit({ code: 1, message: "" })
-      yield* printer.line({ type: "conversation_reset", new_conversation_id: crypto.randomUUID(), trigger: "clear" })
+      const sessionId = crypto.randomUUID()
+      yield* printer.line({
+        type: "conversation_reset",
+        new_conversation_id: sessionId,
+        trigger: "clear",
+        user_message_uuid: clearing.uuid,
+      })
       const lasting = resumedOptions(options, yield* session.describe)
-      return { options: { ...lasting, cleared: true }, clear: clearing } satisfies Opening
+      return { options: { ...lasting, sessionId, cleared: true }, clear: clearing } satisfies Opening
     })
     return yield* Effect.raceFirst(aborted, serve)
   }).pipe(Effect.scoped)
