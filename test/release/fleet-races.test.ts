@@ -39,17 +39,16 @@ it.each(Object.keys(MOMENTS))("answers a prompt that arrives when its runner %s 
   await fleet.runner("a", { settings: { detachedIdleMinutes: 0.02 } })
   MOMENTS[moment](fleet)
   // Unlike `peri send`, this does not open the session again by itself.
-  const { code, stderr } = await fleet.peri([...START, "--dangerously-skip-permissions", "Please answer."])
-  if (code !== 0) expect(stderr).toContain("The prompt is stored, and will reach it.")
+  expect(await fleet.succeed([...START, "--dangerously-skip-permissions", "Please answer."])).toContain(ID)
   await until(() => fleet.model.requests.length === 2, "the turn to go on")
   await fleet.reaches(ID, "offline")
   expect(await fleet.succeed(["logs", ID])).toContain("Answered.")
   expect(await fleet.prompts(ID)).toEqual(["Please answer."])
 })
 
-const EARLIER = [`refs/peri/${ID}/0/1`, `refs/peri/${ID}/1/4`]
+const EARLIER = [`refs/peri/${ID}/0/1`, `refs/peri/${ID}/0/4`]
 
-/** Its remote has the refs that an earlier session of the same id left. */
+/** Its remote has the refs that earlier starts of the same id left. */
 const fleetWithEarlierRefs = async (options = {}) => {
   const fleet = await newFleet([])
   const a = await fleet.runner("a", options)

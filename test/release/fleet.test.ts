@@ -261,7 +261,15 @@ it("keeps the refs of a removed session if they are the only copy of its work", 
   writeFileSync(join(fleet.root, "runner-b/.peri/travel"), "")
   expect((await fleet.peri(["move", id, "--to", "b"])).stderr).toContain("could not open there")
   expect((await fleet.peri(["rm", id])).stderr).toContain("the only copy")
-  expect(git(fleet.remote, "show", `${fleet.refs().at(-1)}:work.txt`)).toBe("work")
+  const kept = fleet.refs().at(-1)
+  expect(git(fleet.remote, "show", `${kept}:work.txt`)).toBe("work")
+
+  const resume = () => fleet.peri(["--bg", "--on", "a", "--resume", id])
+  const refused = await resume()
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining(`The remote still has ${kept}`) })
+  for (const [, advice] of refused.stderr.matchAll(/with git (.+?)[,.] /g)) git(fleet.cwd, ...advice.split(" "))
+  expect(git(fleet.cwd, "show", "kept-work:work.txt")).toBe("work")
+  expect(await resume()).toMatchObject({ code: 0 })
 })
 
 it("forgets a runner that is retired, once it has stopped and has no session", async () => {

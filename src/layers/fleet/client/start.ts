@@ -2,6 +2,7 @@
 import { randomInt } from "node:crypto"
 import { Clock, Effect, Fiber } from "effect"
 import { text } from "../../../core/conversation/message.ts"
+import { parseCommand } from "../../../core/conversation/typed-command.ts"
 import { Command } from "../../../core/protocol/client.ts"
 import type { Options } from "../../../core/protocol/options.ts"
 import type { Failure } from "../../../core/protocol/sessions.ts"
@@ -18,7 +19,7 @@ import { FleetError } from "../error.ts"
 import { chooseRunner } from "./choose-runner.ts"
 import { abandon } from "./ending.ts"
 import { Fleet } from "./fleet.ts"
-import { handleOf, openSession } from "./handle.ts"
+import { handleOf, type OpenSession, openSession } from "./handle.ts"
 
 /** The epoch of the tree that the user sends. The runners' begin at 1. */
 const FROM_HOME = 0
@@ -38,6 +39,19 @@ const threadFor = ({ cwd, resume, fork, sessionId }: Options) =>
 
 const inFleetAlready = (id: string) =>
   new FleetError({ message: `The session ${id} is on a runner already. Use peri send, or peri move.` })
+
+/** `peri rm` keeps a ref that is the only copy of some work. A new session of the same id would replace it. */
+const refuseIfWorkIsKept = (sent: Travel.SentTree, cwd: string, remote: string) =>
+  Effect.gen(function* () {
+    const kept = (yield* Travel.listRefs(sent, cwd)).find(({ epoch }) => epoch !== FROM_HOME)
+    if (!kept) return
+    yield* new FleetError({
+      message:
+        `The remote still has ${kept.name}, with the work of an earlier run of this session. ` +
+        `Save it with git fetch ${remote} ${kept.name}:kept-work, and then delete it with ` +
+        `git push ${remote} :${kept.name}. Or start a copy of the session, with --fork-session.`,
+    })
+  })
 
 const launch = (on: string, options: Options, sent: Travel.SentTree) =>
   Effect.gen(function* () {
@@ -64,6 +78,15 @@ const undo = (sent: Travel.SentTree, cwd: string) =>
     Effect.flatMap(Fiber.join),
   )
 
+/** Gives a warning if the session has stopped meanwhile. The prompt then waits in its mailbox, unless it is a command. */
+const sendFirst = (session: OpenSession, prompt: string) =>
+  Effect.flatMap(handleOf(session), ({ submit }) =>
+    submit(Command.Prompt({ content: [text(prompt)] })).pipe(
+      Effect.as<ReadonlyArray<string>>([]),
+      Effect.catchTag("SessionGone", (gone) => (parseCommand(prompt) ? gone : Effect.succeed([gone.message]))),
+    ),
+  )
+
 /** `on` is a runner's name, or `any`. If the session cannot start, or Ctrl+C comes first, nothing of it is left. */
 export const startOnRunner = (
   on: string,
@@ -78,8 +101,10 @@ export const startOnRunner = (
     const remote = (yield* ownSetting(Travel.TravelRemote, cwd, undefined))?.value
     const packed = yield* Travel.pack({ cwd, session: id, epoch: FROM_HOME, remote })
     const sent = { ...packed, number: randomInt(TREE_NUMBERS) }
+    const isIdReused = id === resume?.id || id === given.sessionId
+    if (isIdReused) yield* refuseIfWorkIsKept(sent, cwd, remote ?? "origin")
     const notices = yield* Travel.notices(cwd, sent)
     const session = yield* Effect.onError(launch(on, options, sent), () => undo(sent, cwd))
-    if (prompt) yield* (yield* handleOf(session)).submit(Command.Prompt({ content: [text(prompt)] }))
-    return { id, warnings: [...notices, ...session.opened.warnings] }
+    const delays = prompt ? yield* sendFirst(session, prompt) : []
+    return { id, warnings: [...notices, ...session.opened.warnings, ...delays] }
   })
