@@ -69,7 +69,8 @@ it("removes only what it made, work only when told to, and never a commit", asyn
 
   const detached = [
     ["EnterWorktree", {}],
-    write("b.txt"),
+    // With the same file in the same second, this would be the very commit of worktree-fix.
+    write("c.txt"),
     bash(`git checkout -q --detach && ${COMMIT}`),
     leave("remove", true),
   ]
