@@ -1,7 +1,7 @@
-import { existsSync, readdirSync } from "node:fs"
+import { existsSync, readdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
-import { git, lacks, play } from "../support/peri.ts"
+import { call, end, git, lacks, play, project, until } from "../support/peri.ts"
 import { scratch } from "../support/scratch.ts"
 import { serve } from "../support/servers.ts"
 
@@ -55,3 +55,39 @@ it.skipIf(lacks("bwrap") || lacks("socat"))("lets git add all, and commit", asyn
   const { texts } = await play(place, [bash(commit), inChild, bash(`touch c; ${commit}`)], ["--settings", settings])
   expect(texts.slice(0, 2)).toEqual(["a", "a\nc"])
 })
+
+it.skipIf(lacks("bwrap") || lacks("socat"))("keeps a command's guards up when another command ends", async () => {
+  const waitFor = (name) => `touch ${name}.began; until [ -e ${name}.go ]; do sleep 0.05; done`
+  const guarded = [".mcp.json", ".bashrc", ".claude/settings.json", ".git/hooks/pre-commit", "keys/new/one"]
+  const plant = `for path in ${guarded.join(" ")}; do mkdir -p $(dirname $path); echo x >$path; done 2>&-`
+  const place = scratch({ "first.sh": waitFor("first"), "second.sh": `${waitFor("second")}; ${plant}; echo Tried` })
+  const filesystem = { denyWrite: [place.path("keys/new/one")] }
+  const settings = JSON.stringify({ sandbox: { enabled: true, enableWeakerNestedSandbox: true, filesystem } })
+  const begin = async (name) => {
+    const run = play(place, [bash(`sh ${name}.sh`)], ["--settings", settings])
+    await until(() => existsSync(place.path(`${name}.began`)))
+    return () => {
+      writeFileSync(place.path(`${name}.go`), "")
+      return run
+    }
+  }
+  const endFirst = await begin("first")
+  const endSecond = await begin("second")
+  await endFirst()
+  expect(await endSecond()).toMatchObject({ stderr: "", texts: ["Tried"] })
+  expect(readdirSync(place.cwd).filter((name) => !/^(first|second)\./.test(name))).toEqual([])
+})
+
+it.skipIf(lacks("bwrap") || lacks("socat"))(
+  "removes the stand-ins of a killed Peri, and no file of the user's",
+  async () => {
+    const place = await project([call("Bash", { command: "touch began; sleep 100" })], { files: { ".profile": "" } })
+    const settings = JSON.stringify({ sandbox: { enabled: true, enableWeakerNestedSandbox: true } })
+    const { child } = place.start(["-p", "Go.", "--settings", settings])
+    await until(() => existsSync(place.path("began")))
+    writeFileSync(place.path(".gitmodules"), "Written meanwhile")
+    await end(child, "SIGKILL")
+    await until(() => readdirSync(place.cwd).length <= 3)
+    expect(readdirSync(place.cwd)).toEqual([".gitmodules", ".profile", "began"])
+  },
+)

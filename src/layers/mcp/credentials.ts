@@ -4,9 +4,10 @@ import { join } from "node:path"
 import { Effect, type Scope } from "effect"
 import * as Schema from "effect/Schema"
 import type { Failure } from "../../core/protocol/sessions.ts"
-import { editJson, lock } from "../settings/edit.ts"
+import { editJson } from "../settings/edit.ts"
 import * as Setting from "../settings/setting.ts"
 import * as Disk from "../system/disk.ts"
+import { lock } from "../system/lock.ts"
 
 const Credentials = Schema.Struct({
   tokens: Schema.optional(Setting.AnyObject),

@@ -26,7 +26,8 @@ export const projectFiles = (
   Effect.gen(function* () {
     const paths = foldersUpToRoot(project)
       .map((folder) => join(folder, ".mcp.json"))
-      .filter((path) => Disk.stat(path))
+      // An empty one may be the stand-in of another session's sandbox.
+      .filter((path) => Disk.stat(path)?.size)
       .toReversed()
     if (paths.length === 0) return []
 

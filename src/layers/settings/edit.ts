@@ -1,23 +1,8 @@
 /** Changes a JSON file that others may be changing too. */
-import { mkdirSync } from "node:fs"
-import { dirname } from "node:path"
-import { Effect, Predicate, type Scope } from "effect"
+import { Effect, Predicate } from "effect"
 import * as Disk from "../system/disk.ts"
+import { lock } from "../system/lock.ts"
 import { type JsonObject, objectAt } from "../text/json.ts"
-
-/** Holds a lock that other processes respect. That of a dead process is broken after ten seconds. */
-export const lock = (path: string): Effect.Effect<void, Disk.FileError, Scope.Scope> =>
-  Effect.acquireRelease(
-    Effect.tryPromise({
-      try: async () => {
-        mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
-        const retries = { retries: 400, minTimeout: 10, maxTimeout: 150 }
-        return (await import("proper-lockfile")).lock(path, { realpath: false, retries, onCompromised: () => {} })
-      },
-      catch: (cause) => Disk.fileError(path, cause),
-    }),
-    (release) => Effect.ignore(Effect.tryPromise(release)),
-  ).pipe(Effect.asVoid)
 
 /** Keys that `change` does not know survive. A file that does not parse is left as it is. */
 export const editJson = <E = never>(

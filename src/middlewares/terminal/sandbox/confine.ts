@@ -16,12 +16,13 @@ import { Settings, type Sourced } from "../../../layers/settings/settings.ts"
 import * as Disk from "../../../layers/system/disk.ts"
 import { Environment } from "../../../layers/system/environment.ts"
 import { ripgrepPath } from "../../../layers/system/files/ripgrep.ts"
-import { findProgram } from "../../../layers/system/processes/find-program.ts"
+import { findProgram, SYSTEM_PATH } from "../../../layers/system/processes/find-program.ts"
 import { git } from "../../../layers/system/processes/git.ts"
 import { type Processes, type Program, run } from "../../../layers/system/processes/processes.ts"
 import { Scratch } from "../../../layers/system/scratch.ts"
 import { quote } from "../../../layers/system/shell-setup.ts"
 import type { SandboxFields } from "./settings.ts"
+import { type Guarded, holdingPlaces, isVacant, placesToHold } from "./stand-ins.ts"
 
 export class SandboxError extends Data.TaggedError("SandboxError")<{ readonly message: string }> {}
 
@@ -46,6 +47,8 @@ export const check = Effect.gen(function* () {
     const names = absent.map(([, name]) => name)
     return yield* unavailable(`install ${names.join(" and ")}, as with apt install ${names.join(" ")}.`)
   }
+  if (!findProgram("flock", { cwd: "/", env: { PATH: SYSTEM_PATH } }))
+    return yield* unavailable("install flock, as with apt install util-linux.")
   const trial = yield* run({
     command: "bwrap",
     args: ["--unshare-net", "--unshare-pid", "--ro-bind", "/", "/", "true"],
@@ -56,8 +59,16 @@ export const check = Effect.gen(function* () {
   if (trial.code !== 0) return yield* unavailable(`${trial.stderr.trim()}. It needs unprivileged user namespaces.`)
 })
 
+/** A folder's name ends in a slash. */
+const named = (folder: string, ...names: ReadonlyArray<string>): ReadonlyArray<Guarded> =>
+  names.map((name) => ({ path: resolve(folder, name), isFolder: name.endsWith("/") }))
+
 /** Settings that run code, which a confined command must not be able to plant. */
-const PROTECTED = [".claude", ".peri", ".mcp.json", ".git/hooks", ".git/config"]
+const protectedIn = (folder: string): ReadonlyArray<Guarded> => {
+  const repository = join(folder, ".git")
+  const ofGit = isVacant(repository) ? named(folder, ".git/") : named(repository, "hooks/", "config")
+  return [...named(folder, ".claude/", ".peri/", ".mcp.json"), ...ofGit]
+}
 
 const rulePaths = (situation: Situation, kind: RuleKind, tool: string) =>
   situation.rules[kind]
@@ -72,8 +83,8 @@ const ruleHosts = ({ rules }: Situation, kind: RuleKind) =>
     ({ tool, specifier }) => (tool === "WebFetch" && /^domain:(?!\*$)(.+)/.exec(specifier ?? "")?.[1]) || [],
   )
 
-/** The runtime guards these too. Where one does not exist, it mounts a device in its place, which `git add` refuses. */
-const GUARDED = [
+/** The runtime guards these by itself, in the folder that it starts in. */
+const GUARDED_BY_RUNTIME = [
   ".gitconfig",
   ".gitmodules",
   ".bashrc",
@@ -82,24 +93,25 @@ const GUARDED = [
   ".zprofile",
   ".profile",
   ".ripgreprc",
-  ".vscode",
-  ".idea",
-  ".claude/commands",
-  ".claude/agents",
-  ...PROTECTED,
+  ".vscode/",
+  ".idea/",
 ]
 
-/** Variables that have git ignore those stand-ins, beside what the user's own excludes file names. */
-const hideStandIns = ({ env }: Program, root: string, file: string) =>
+/** On Linux the runtime passes over a pattern in `denyWrite`. */
+const PATTERN = /[*?[\]]/
+
+/** Variables that have git ignore the stand-ins, beside what the user's own excludes file names. */
+const hideStandIns = ({ env }: Program, root: string, places: ReadonlyArray<Guarded>, file: string) =>
   Effect.gen(function* () {
-    const top = Disk.repositoryRoot(root)
+    const top = Disk.repositoryRoot(Disk.realTarget(root))
     if (!top) return {}
     const own = yield* Effect.orElseSucceed(
       git(["config", "--type=path", "core.excludesFile"], { cwd: root, env }),
       () => join(env.XDG_CONFIG_HOME || join(env.HOME ?? "", ".config"), "git/ignore"),
     )
-    const absent = GUARDED.map((name) => join(root, name)).filter((path) => !Disk.stat(path))
-    const lines = absent.map((path) => `/${relative(top, path).replace(/[*?[\\]/g, "\\$&")}`)
+    // Git sees no empty folder.
+    const standIns = places.filter(({ path, isFolder }) => !isFolder && Disk.isWithin(top, path) && isVacant(path))
+    const lines = standIns.map(({ path }) => `/${relative(top, path).replace(/[*?[\\]/g, "\\$&")}`)
     yield* Disk.writeAtomically(file, [yield* Disk.readText(resolve(root, own.trim())), ...lines].join("\n"))
     const count = Number(env.GIT_CONFIG_COUNT ?? 0)
     return {
@@ -128,14 +140,13 @@ export const confine = (
     const writable = [root, ...(original ? [] : situation.workspace)]
     // A worktree commits into the repository that it belongs to.
     const ofGit = original ? ["objects", "refs", "logs", "worktrees"].map((name) => join(original, ".git", name)) : []
+    const allowWrite = [...writable, ...ofGit, scratch, ...paths("allowWrite")]
+    const protectedPaths = writable.flatMap(protectedIn)
+    const deniedByUser = [...paths("denyWrite"), ...rulePaths(situation, "deny", "Edit")]
     const config = {
       filesystem: {
-        allowWrite: [...writable, ...ofGit, scratch, ...paths("allowWrite")],
-        denyWrite: [
-          ...writable.flatMap((folder) => PROTECTED.map((name) => resolve(folder, name))),
-          ...paths("denyWrite"),
-          ...rulePaths(situation, "deny", "Edit"),
-        ],
+        allowWrite,
+        denyWrite: [...protectedPaths.map(({ path }) => path), ...deniedByUser],
         denyRead: [
           ...["settings.json", "oauth.json"].map((name) => join(periHome, name)),
           ...paths("denyRead"),
@@ -163,11 +174,18 @@ export const confine = (
     yield* Disk.attempt(file, () => writeFileSync(file, JSON.stringify(config)))
     const inner = `cd ${quote(program.cwd)} && TMPDIR=${quote(scratch)} exec ${[program.command, ...program.args].map(quote).join(" ")}`
     const args = [yield* runtimePath, "--settings", file, "-c", inner]
-    return {
+    const runtime: Program = {
       command: process.execPath,
       args,
       cwd: root,
-      env: { ...program.env, ...(yield* hideStandIns(program, root, join(folder, "excludes"))), TMPDIR: folder },
+      env: { ...program.env, TMPDIR: folder },
       pipes: ["stdout", "stderr"],
-    } satisfies Program
+    }
+    if (process.platform !== "linux") return runtime
+
+    const plainlyDenied = deniedByUser.filter((path) => !PATTERN.test(path))
+    const guarded = [...protectedPaths, ...named(root, ...GUARDED_BY_RUNTIME, ...plainlyDenied)]
+    const places = placesToHold(guarded, allowWrite)
+    const hiding = yield* hideStandIns(program, root, places, join(folder, "excludes"))
+    return yield* holdingPlaces({ ...runtime, env: { ...runtime.env, ...hiding } }, places, periHome)
   })
