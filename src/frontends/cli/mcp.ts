@@ -23,6 +23,7 @@ import * as Trust from "../../layers/settings/trust.ts"
 import { openPage } from "../../layers/system/browser.ts"
 import * as Disk from "../../layers/system/disk.ts"
 import { Environment } from "../../layers/system/environment.ts"
+import { lock, lockPathFor } from "../../layers/system/lock.ts"
 import { type JsonObject, objectAt } from "../../layers/text/json.ts"
 import { Exit, printJson, printLine, report, usageError } from "../stdio.ts"
 import { hostLayer } from "./backend.ts"
@@ -70,6 +71,15 @@ const holds = (path: string, name: string) =>
       name,
     )
   })
+
+/** Under a lock of its own, so that of two who add the same name, one is told. */
+const addServer = (path: string, name: string, entry: JsonObject) =>
+  Effect.gen(function* () {
+    yield* lock(lockPathFor((yield* Environment).periHome, path))
+    if (yield* holds(path, name))
+      return yield* new Exit({ code: 1, message: `${path} has a server ${name} already. Remove it first.` })
+    yield* editServers(path, (servers) => ({ ...servers, [name]: entry }))
+  }).pipe(Effect.scoped)
 
 const pairs = (flag: string, separator: string, given: ReadonlyArray<string>) =>
   Effect.forEach(given, (pair) => {
@@ -149,10 +159,7 @@ const add = (program: ReadonlyArray<string>) =>
             : { type, url: expand(target), headers: {}, oauth: {} },
         )
         const path = (yield* filesByScope)[Option.getOrElse(given.scope, () => "user" as const)]
-        if (yield* holds(path, given.name))
-          return yield* new Exit({ code: 1, message: `${path} has a server ${given.name} already. Remove it first.` })
-        const edit = editServers(path, (servers) => ({ ...servers, [given.name]: entry }))
-        yield* Trust.editAsUser(yield* LaunchFolder, edit)
+        yield* Trust.editAsUser(yield* LaunchFolder, addServer(path, given.name, entry))
         yield* printLine(`Added ${given.name} to ${path}.`)
       }),
   )

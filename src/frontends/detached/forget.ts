@@ -30,7 +30,8 @@ export const removeSession = (id: string): Effect.Effect<ReadonlyArray<string>, 
   Effect.gen(function* () {
     const fleet = yield* Directory.fleetOf(id)
     if (fleet) return yield* fleet.remove(id)
-    const { readDefinition, remove } = yield* records
+    const { lock, readDefinition, remove } = yield* records
+    yield* lock(id)
     const notStopped = yield* Effect.match(Directory.stop(id), {
       onSuccess: () => [],
       onFailure: ({ message }) => [`If the session is running, it was not stopped. ${message}`],
@@ -40,7 +41,7 @@ export const removeSession = (id: string): Effect.Effect<ReadonlyArray<string>, 
     const worktree = definition?.worktree
     const reasonToKeep = worktree && (yield* removeWorktree(worktree))
     return reasonToKeep ? [...notStopped, `The worktree ${worktree.path} stays: ${reasonToKeep}`] : notStopped
-  })
+  }).pipe(Effect.scoped)
 
 export const forget = (id: string): Effect.Effect<void, Failure, Environment> =>
   Effect.flatMap(

@@ -51,6 +51,7 @@ export const liveStatus = (id: string): Effect.Effect<Status | undefined, Failur
 
 const relaunch = (id: string) =>
   Effect.gen(function* () {
+    yield* (yield* records).lock(id)
     const { options, store, worktree, variables: kept } = yield* definitionOf(id)
     if (!Disk.stat(options.cwd)?.isDirectory()) {
       return yield* new DetachedError({ message: `${options.cwd}, the folder of the session ${id}, no longer exists.` })
@@ -62,7 +63,7 @@ const relaunch = (id: string) =>
         ? new DetachedError({ message: `The session ${id} has no model. ${hint}` })
         : error,
     )
-  })
+  }).pipe(Effect.scoped)
 
 /** How long another client that is bringing the session back at the same moment is given to finish. */
 const RIVAL_WAIT = Schedule.intersect(Schedule.spaced(50), Schedule.recurs(100))

@@ -5,7 +5,7 @@
 
 import { chmodSync, mkdirSync, readdirSync, rmSync } from "node:fs"
 import { join } from "node:path"
-import { Effect, Option } from "effect"
+import { Effect, Option, type Scope } from "effect"
 import * as Schema from "effect/Schema"
 import { Options } from "../../core/protocol/options.ts"
 import type { Failure } from "../../core/protocol/sessions.ts"
@@ -13,6 +13,7 @@ import { decodeIn } from "../settings/setting.ts"
 import * as Owner from "../stores/owner.ts"
 import * as Disk from "../system/disk.ts"
 import { Environment } from "../system/environment.ts"
+import { lock, lockPathFor } from "../system/lock.ts"
 import { OwnWorktree } from "./launch-messages.ts"
 import { agentsFolder } from "./settings.ts"
 import { KeptVariables } from "./variables.ts"
@@ -66,6 +67,8 @@ export const isRunning = ({ address: { owner } }: Status): boolean => Owner.isOn
 export interface Records {
   readonly home: string
   readonly folderOf: (id: string) => string
+  /** Held while a session is brought back or removed, since one that is starting has no status to be stopped by. */
+  readonly lock: (id: string) => Effect.Effect<void, Disk.FileError, Scope.Scope>
   /** Makes `home` or a session's folder, which only the user can enter. */
   readonly prepare: (folder: string) => Effect.Effect<void, Failure>
   readonly ids: Effect.Effect<ReadonlyArray<string>, Failure>
@@ -96,6 +99,7 @@ export const records: Effect.Effect<Records, never, Environment> = Effect.map(En
   return {
     home,
     folderOf,
+    lock: (id) => lock(lockPathFor(periHome, folderOf(id))),
     prepare: (folder) =>
       Disk.attempt(home, () => {
         mkdirSync(folder, { recursive: true, mode: 0o700 })

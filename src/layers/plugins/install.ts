@@ -1,12 +1,13 @@
 /** Adds marketplaces and installs their plugins, from folders and from git, under `~/.peri/plugins`. */
 import { cpSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs"
-import { basename, dirname, join, resolve } from "node:path"
+import { basename, join, resolve } from "node:path"
 import { Data, Effect, Record } from "effect"
 import type { Failure } from "../../core/protocol/sessions.ts"
 import { asText } from "../claude/front-matter.ts"
 import { editSetting } from "../settings/edit.ts"
 import * as Disk from "../system/disk.ts"
 import { Environment } from "../system/environment.ts"
+import { lock } from "../system/lock.ts"
 import { git, withoutRepository } from "../system/processes/git.ts"
 import type { Processes } from "../system/processes/processes.ts"
 import { objectAt } from "../text/json.ts"
@@ -40,13 +41,14 @@ const staging = Effect.flatMap(Registry.pluginsHome, (home) =>
 
 /** Only what is whole and checked takes the place of what was there. */
 const moveInto = (staged: string, place: string) =>
-  Effect.zipRight(
-    discard(place),
-    Disk.attempt(place, () => {
-      mkdirSync(dirname(place), { recursive: true })
+  Effect.gen(function* () {
+    const bin = yield* staging
+    yield* lock(place)
+    yield* Disk.attempt(place, () => {
+      if (Disk.stat(place)) renameSync(place, join(bin, "old"))
       renameSync(staged, place)
-    }),
-  )
+    })
+  }).pipe(Effect.scoped)
 
 const refuseUnlessAllowed = (source: string, ref: string | undefined) =>
   Effect.flatMap(marketplaceCheck, (refusalOf) => {

@@ -4,6 +4,7 @@ import { Effect } from "effect"
 import type { Failure } from "../../core/protocol/sessions.ts"
 import * as Disk from "../system/disk.ts"
 import { Environment } from "../system/environment.ts"
+import { lock, lockPathFor } from "../system/lock.ts"
 import { ProcessError, type Processes } from "../system/processes/processes.ts"
 import { projectOf } from "../system/project.ts"
 import { openWorktree, type Worktree } from "./worktree.ts"
@@ -27,14 +28,16 @@ export const openNamedWorktree = (
     const name = yield* checkedName(given)
     const folder = join(projectOf(from).mainCheckout, ".claude", "worktrees")
     const path = join(folder, name)
+    const { variables, periHome } = yield* Environment
+    // Another Peri may be making it, and it exists long before it is filled.
+    yield* lock(lockPathFor(periHome, path))
     // Any other folder there would leave the session working in the main checkout.
     if (Disk.stat(path) && !Disk.stat(join(path, ".git"))) {
       return yield* new ProcessError({ message: `${path} exists, and is not a worktree. Choose another name.` })
     }
-    const { variables } = yield* Environment
     const worktree = yield* openWorktree({ from, path, branch: `worktree-${name}`, variables })
     // So that `git add -A` in the main checkout does not take the worktrees in.
     const ignoreFile = join(folder, ".gitignore")
     if (!Disk.stat(ignoreFile)) yield* Disk.writeAtomically(ignoreFile, "*\n", 0o644)
     return worktree
-  })
+  }).pipe(Effect.scoped)

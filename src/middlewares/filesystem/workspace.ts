@@ -11,6 +11,7 @@ import * as Disk from "../../layers/system/disk.ts"
 import { EditorFiles } from "../../layers/system/editor.ts"
 import { Environment } from "../../layers/system/environment.ts"
 import { replaceBytes } from "../../layers/system/files/replace.ts"
+import { lock, lockPathFor } from "../../layers/system/lock.ts"
 import * as TextFile from "./text-file.ts"
 
 export const MAX_LOADED_BYTES = 32 * 1024 * 1024
@@ -74,7 +75,7 @@ const readBytes = (path: string) =>
 
 export const makeWorkspace: Effect.Effect<Workspace, never, Role | Environment | Thread> = Effect.gen(function* () {
   const role = yield* Role
-  const { home } = yield* Environment
+  const { home, periHome } = yield* Environment
   const thread = yield* Thread
   const editor = Option.getOrUndefined(yield* Effect.serviceOption(EditorFiles))
 
@@ -104,6 +105,14 @@ export const makeWorkspace: Effect.Effect<Workspace, never, Role | Environment |
 
   let lastSaved: { readonly path: string; readonly text: string; readonly stamp: string | undefined } | undefined
 
+  /** Another Peri may be saving the same file. Where no lock can be made, as in a read-only home, the check must do. */
+  const replaceAlone = (path: string, before: Buffer | undefined, after: Buffer) =>
+    Effect.ignore(lock(lockPathFor(periHome, path))).pipe(
+      Effect.zipRight(replaceBytes(path, before, after)),
+      Effect.scoped,
+      Effect.uninterruptible,
+    )
+
   const save = ({ path, bytes, file, knowledge }: Changeable, text: string) =>
     Effect.gen(function* () {
       const after = TextFile.encode(file, text)
@@ -114,7 +123,7 @@ export const makeWorkspace: Effect.Effect<Workspace, never, Role | Environment |
       }
       yield* editor?.write && file.encoding === "utf8"
         ? editor.write(path, file.bom ? `\ufeff${text}` : text)
-        : Effect.uninterruptible(replaceBytes(path, bytes, after))
+        : replaceAlone(path, bytes, after)
       // The agent has still not seen what changed elsewhere, so it must not come to overwrite that.
       if (knowledge === "stale") return
       lastSaved = { path, text, stamp: stampOf(path) }

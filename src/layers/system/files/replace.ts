@@ -4,6 +4,7 @@ import {
   chmodSync,
   chownSync,
   constants,
+  existsSync,
   mkdirSync,
   readFileSync,
   renameSync,
@@ -17,8 +18,14 @@ import { dirname, join } from "node:path"
 import type { Effect } from "effect"
 import { attempt, codeOf, type FileError, realTarget } from "../disk.ts"
 
+const checkUnchanged = (path: string, before: Buffer | undefined) => {
+  const isUnchanged = existsSync(path) ? before?.equals(readFileSync(path)) : before === undefined
+  if (!isUnchanged) throw new Error("it changed a moment ago. Read it again.")
+}
+
 /** What it can of the old bytes goes back if the write fails, as on a full disk. */
 const inPlace = (path: string, before: Buffer, after: Buffer) => {
+  checkUnchanged(path, before)
   const put = (bytes: Buffer) => {
     writeFileSync(path, bytes, { flag: "r+" })
     truncateSync(path, bytes.length)
@@ -31,7 +38,7 @@ const inPlace = (path: string, before: Buffer, after: Buffer) => {
   }
 }
 
-const byRename = (path: string, after: Buffer, old: Stats | undefined) => {
+const byRename = (path: string, before: Buffer | undefined, after: Buffer, old: Stats | undefined) => {
   const temporary = join(dirname(path), `.peri-${process.pid}.tmp`)
   try {
     writeFileSync(temporary, after, { mode: old ? 0o600 : 0o666, flag: "wx", flush: true })
@@ -39,6 +46,8 @@ const byRename = (path: string, after: Buffer, old: Stats | undefined) => {
       chownSync(temporary, old.uid, old.gid)
       chmodSync(temporary, old.mode)
     }
+    // As late as can be, since the user may have saved the file while the disk was busy.
+    checkUnchanged(path, before)
     renameSync(temporary, path)
   } finally {
     rmSync(temporary, { force: true })
@@ -46,23 +55,23 @@ const byRename = (path: string, after: Buffer, old: Stats | undefined) => {
 }
 
 /**
- * Fails unless the file still holds `before` (or still does not exist). Check and write are one synchronous step,
- * so of two racing edits one fails, and neither is lost unnoticed.
+ * Fails unless the file still holds `before` (or still does not exist). Check and write are one synchronous step, so of
+ * two racing edits in one process one fails. Between processes, that takes a lock around this.
  */
 export const replaceBytes = (path: string, before: Buffer | undefined, after: Buffer): Effect.Effect<void, FileError> =>
   attempt(path, () => {
     const target = realTarget(path)
     const old = statSync(target, { throwIfNoEntry: false })
-    if (old ? !before?.equals(readFileSync(target)) : before) throw new Error("it changed a moment ago. Read it again.")
     if (!old || !before) {
+      checkUnchanged(target, before)
       mkdirSync(dirname(target), { recursive: true })
-      return byRename(target, after, undefined)
+      return byRename(target, before, after, undefined)
     }
     // A rename would get around a file's own protection.
     accessSync(target, constants.W_OK)
     if (old.nlink > 1) return inPlace(target, before, after)
     try {
-      byRename(target, after, old)
+      byRename(target, before, after, old)
     } catch (cause) {
       // The folder is not ours to write in, the owner cannot be kept, or the file is a mount point.
       if (!["EACCES", "EPERM", "EBUSY", "EROFS"].includes(codeOf(cause) ?? "")) throw cause
