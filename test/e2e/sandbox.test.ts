@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
-import { call, end, git, lacks, play, project, until } from "../support/peri.ts"
+import { call, end, git, lacks, play, project, start, until } from "../support/peri.ts"
 import { scratch } from "../support/scratch.ts"
 import { serve } from "../support/servers.ts"
 
@@ -89,5 +89,30 @@ it.skipIf(lacks("bwrap") || lacks("socat"))(
     await end(child, "SIGKILL")
     await until(() => readdirSync(place.cwd).length <= 3)
     expect(readdirSync(place.cwd)).toEqual([".gitmodules", ".profile", "began"])
+  },
+)
+
+it.skipIf(lacks("bwrap") || lacks("socat"))(
+  "keeps the stand-ins from git, from other programs and from a rewind",
+  async () => {
+    const place = scratch({
+      "app/serve.sh": "touch ../up; until [ -e ../down ]; do sleep 0.05; done",
+      ".bashrc": "Mine",
+    })
+    for (const line of ["init", "add .", "commit -m all"]) git(place.cwd, ...line.split(" "))
+    const settings = JSON.stringify({ sandbox: { enabled: true, enableWeakerNestedSandbox: true } })
+    const inApp = { ...place, cwd: place.path("app") }
+    const flags = ["--settings", settings, "--dangerously-skip-permissions", "--add-dir", place.cwd]
+    const server = play(inApp, [bash("sh serve.sh")], flags)
+    await until(() => existsSync(place.path("up")))
+    const steps = [
+      bash("touch new; find . -exec test -f {} \\; -print | sort; git status --short; git clean -fdq; echo $?"),
+      bash("sh -c 'echo Theirs >../.bashrc' 2>&-; sh -c 'touch ../down; sleep 1'"),
+    ]
+    const { texts, json } = await play(inApp, steps, [...flags, "--output-format", "json"])
+    await server
+    expect([texts[0], place.read(".bashrc")]).toEqual(["./new\n./serve.sh\n?? new\n?? ../up\n0", "Mine"])
+    await start(["threads", "rewind", "--to", "1", "--yes", json.session_id], inApp).done
+    expect(readdirSync(inApp.cwd)).toEqual(["serve.sh"])
   },
 )

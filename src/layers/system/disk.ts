@@ -204,6 +204,15 @@ export const absolute = (path: string, base: string, home: string): string =>
 export const ancestors = (folder: string): ReadonlyArray<string> =>
   dirname(folder) === folder ? [folder] : [folder, ...ancestors(dirname(folder))]
 
+/** The time of change by which the sandbox's empty stand-ins are known. Whatever is put into one changes it. */
+export const STAND_IN_TIME_MS = Date.UTC(2001, 0, 1, 0, 0, 14)
+
+/** Whether this only holds a path's place while a sandboxed command runs. */
+export const isStandIn = (stats: Stats | undefined): boolean => stats?.mtimeMs === STAND_IN_TIME_MS
+
 /** The top of the git work tree that holds the folder. */
 export const repositoryRoot = (folder: string): string | undefined =>
-  ancestors(folder).find((candidate) => stat(join(candidate, ".git")))
+  ancestors(folder).find((candidate) => {
+    const marker = stat(join(candidate, ".git"))
+    return marker && !isStandIn(marker)
+  })

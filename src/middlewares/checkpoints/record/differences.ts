@@ -1,6 +1,6 @@
 /** What lies between two looks, as steps. */
 import { dirname } from "node:path"
-import { ancestors } from "../../../layers/system/disk.ts"
+import { ancestors, STAND_IN_TIME_MS } from "../../../layers/system/disk.ts"
 import type { Doubt, Move, State, Step } from "../store/format.ts"
 import { ABSENT, isSame, permissionsOf } from "../store/states.ts"
 import { below, isFolder, type Node, TICK_MS } from "./tree.ts"
@@ -11,16 +11,21 @@ export interface Difference {
   readonly after: Node | undefined
 }
 
+/** The sandbox's stand-ins come and go with its commands, and are nobody's work. */
+const unlessStandIn = (node: Node | undefined) => (node?.modifiedAt === STAND_IN_TIME_MS ? undefined : node)
+
 /** Adds the paths whose nodes differ. */
 export const compare = (difference: Difference, found: Array<Difference>): void => {
-  const { path, before, after } = difference
+  const { path } = difference
+  const before = unlessStandIn(difference.before)
+  const after = unlessStandIn(difference.after)
   if (before === after) return
   const isStillFolder = isFolder(before) && isFolder(after)
   const isClosed = isStillFolder && !(before?.children && after?.children)
   // Of a folder that one of the looks did not enter, no more is known than whether it is the same folder.
   const isSameFolder = before?.inode === after?.inode && before?.bornAt === after?.bornAt
   if (isClosed && isSameFolder && before?.mode === after?.mode) return
-  if (isClosed || !isStillFolder || before?.mode !== after?.mode) found.push(difference)
+  if (isClosed || !isStillFolder || before?.mode !== after?.mode) found.push({ path, before, after })
   if (isClosed) return
   for (const [name, child] of before?.children ?? [])
     compare({ path: below(path, name), before: child, after: after?.children?.get(name) }, found)

@@ -22,7 +22,7 @@ import { type Processes, type Program, run } from "../../../layers/system/proces
 import { Scratch } from "../../../layers/system/scratch.ts"
 import { quote } from "../../../layers/system/shell-setup.ts"
 import type { SandboxFields } from "./settings.ts"
-import { type Guarded, holdingPlaces, isVacant, placesToHold } from "./stand-ins.ts"
+import { type Guarded, holdingPlaces, isVacant, placesToHold, standInsAmong } from "./stand-ins.ts"
 
 export class SandboxError extends Data.TaggedError("SandboxError")<{ readonly message: string }> {}
 
@@ -63,6 +63,8 @@ export const check = Effect.gen(function* () {
 const named = (folder: string, ...names: ReadonlyArray<string>): ReadonlyArray<Guarded> =>
   names.map((name) => ({ path: resolve(folder, name), isFolder: name.endsWith("/") }))
 
+const pathsOf = (guarded: ReadonlyArray<Guarded>) => guarded.map(({ path }) => path)
+
 /** Settings that run code, which a confined command must not be able to plant. */
 const protectedIn = (folder: string): ReadonlyArray<Guarded> => {
   const repository = join(folder, ".git")
@@ -97,11 +99,14 @@ const GUARDED_BY_RUNTIME = [
   ".idea/",
 ]
 
+/** In other folders they get no stand-ins: an empty `.bash_profile` in a home folder would hide its `.profile`. */
+const startUpFilesIn = (folder: string) => named(folder, ...GUARDED_BY_RUNTIME).filter(({ path }) => Disk.stat(path))
+
 /** On Linux the runtime passes over a pattern in `denyWrite`. */
 const PATTERN = /[*?[\]]/
 
 /** Variables that have git ignore the stand-ins, beside what the user's own excludes file names. */
-const hideStandIns = ({ env }: Program, root: string, places: ReadonlyArray<Guarded>, file: string) =>
+const hideStandIns = ({ env }: Program, root: string, standIns: ReadonlyArray<Guarded>, file: string) =>
   Effect.gen(function* () {
     const top = Disk.repositoryRoot(Disk.realTarget(root))
     if (!top) return {}
@@ -109,9 +114,9 @@ const hideStandIns = ({ env }: Program, root: string, places: ReadonlyArray<Guar
       git(["config", "--type=path", "core.excludesFile"], { cwd: root, env }),
       () => join(env.XDG_CONFIG_HOME || join(env.HOME ?? "", ".config"), "git/ignore"),
     )
-    // Git sees no empty folder.
-    const standIns = places.filter(({ path, isFolder }) => !isFolder && Disk.isWithin(top, path) && isVacant(path))
-    const lines = standIns.map(({ path }) => `/${relative(top, path).replace(/[*?[\\]/g, "\\$&")}`)
+    const lines = standIns
+      .filter(({ path }) => Disk.isWithin(top, path))
+      .map(({ path }) => `/${relative(top, path).replace(/[*?[\\]/g, "\\$&")}`)
     yield* Disk.writeAtomically(file, [yield* Disk.readText(resolve(root, own.trim())), ...lines].join("\n"))
     const count = Number(env.GIT_CONFIG_COUNT ?? 0)
     return {
@@ -143,14 +148,20 @@ export const confine = (
     const allowWrite = [...writable, ...ofGit, scratch, ...paths("allowWrite")]
     const protectedPaths = writable.flatMap(protectedIn)
     const deniedByUser = [...paths("denyWrite"), ...rulePaths(situation, "deny", "Edit")]
+    const plainlyDenied = deniedByUser.filter((path) => !PATTERN.test(path))
+    const guarded = [...protectedPaths, ...named(root, ...GUARDED_BY_RUNTIME, ...plainlyDenied)]
+    const places = process.platform === "linux" ? placesToHold(guarded, allowWrite) : []
+    const standIns = standInsAmong(places)
     const config = {
       filesystem: {
         allowWrite,
-        denyWrite: [...protectedPaths.map(({ path }) => path), ...deniedByUser],
+        denyWrite: [...pathsOf([...protectedPaths, ...writable.flatMap(startUpFilesIn)]), ...deniedByUser],
         denyRead: [
           ...["settings.json", "oauth.json"].map((name) => join(periHome, name)),
           ...paths("denyRead"),
           ...rulePaths(situation, "deny", "Read"),
+          // This makes each a device, which programs such as npm do not take for a file of the project.
+          ...pathsOf(standIns.filter(({ isFolder }) => !isFolder)),
         ],
         allowRead: paths("allowRead"),
       },
@@ -181,11 +192,7 @@ export const confine = (
       env: { ...program.env, TMPDIR: folder },
       pipes: ["stdout", "stderr"],
     }
-    if (process.platform !== "linux") return runtime
-
-    const plainlyDenied = deniedByUser.filter((path) => !PATTERN.test(path))
-    const guarded = [...protectedPaths, ...named(root, ...GUARDED_BY_RUNTIME, ...plainlyDenied)]
-    const places = placesToHold(guarded, allowWrite)
-    const hiding = yield* hideStandIns(program, root, places, join(folder, "excludes"))
+    if (places.length === 0) return runtime
+    const hiding = yield* hideStandIns(program, root, standIns, join(folder, "excludes"))
     return yield* holdingPlaces({ ...runtime, env: { ...runtime.env, ...hiding } }, places, periHome)
   })

@@ -3,11 +3,11 @@
  * lifts its guard in every sandbox. The runtime would remove its own as soon as one command ends, so Peri makes them
  * first, and the last command that needs them removes them.
  */
-import { mkdirSync, readdirSync } from "node:fs"
+import { readdirSync } from "node:fs"
 import { dirname } from "node:path"
 import { Array as Arr, Effect, Either } from "effect"
 import * as Disk from "../../../layers/system/disk.ts"
-import { lockPathFor, locksFolder } from "../../../layers/system/lock.ts"
+import { lockPathFor, locksFolder, prepareFolder } from "../../../layers/system/lock.ts"
 import { findProgram, SYSTEM_PATH } from "../../../layers/system/processes/find-program.ts"
 import type { Program } from "../../../layers/system/processes/processes.ts"
 import { quote } from "../../../layers/system/shell-setup.ts"
@@ -42,6 +42,14 @@ export const placesToHold = (
   return Arr.dedupeWith(places, (a, b) => a.path === b.path)
 }
 
+/** Those of the places that a command is to find empty and guarded. The others lead to one, or are the user's. */
+export const standInsAmong = (places: ReadonlyArray<Guarded>): ReadonlyArray<Guarded> =>
+  places.filter(({ path }) => {
+    const stats = Disk.stat(path)
+    const leadsToAnother = places.some((other) => isBelow(path, other.path))
+    return (!stats || Disk.isStandIn(stats)) && !leadsToAnother
+  })
+
 /**
  * Each folder has a list of its stand-ins, on which every running command holds a shared lock. Whoever can then lock it
  * alone was the last. The system counts the holders, so this works across processes, and after Peri is killed.
@@ -53,7 +61,8 @@ hold() {
   PERI_LOCKS+=("$PERI_LOCK")
 }
 is_taken() { [[ -e $1 || -L $1 ]]; }
-note() { printf '%s\\0' "$1" >>"$2"; }
+note() { printf '%s\\0' "$1" >>"$2"; PERI_MADE+=("$1"); }
+mark() { system touch -c -d @${Disk.STAND_IN_TIME_MS / 1000} -- "\${PERI_MADE[@]}"; } 2>/dev/null
 make_folder() { is_taken "$1" || { system mkdir -- "$1" && note "$@"; } 2>/dev/null; }
 make_file() { is_taken "$1" || { (set -C; : >"$1") && note "$@"; } 2>/dev/null; }
 without_locks() (
@@ -89,6 +98,7 @@ export const holdingPlaces = (
     ...places.map(
       ({ path, isFolder }) => `make_${isFolder ? "folder" : "file"} ${quote(path)} ${listOf(dirname(path))}`,
     ),
+    "mark",
     'without_locks "$@"',
     "PERI_STATUS=$?",
     // Inner folders first, so that the outer ones are empty.
@@ -99,6 +109,6 @@ export const holdingPlaces = (
   const args = ["--norc", "-p", "-c", script, "peri", program.command, ...program.args]
   const command = findProgram("bash", { cwd: "/", env: { PATH: SYSTEM_PATH } }) ?? "bash"
   const locks = locksFolder(periHome)
-  const makeLocksFolder = Disk.attempt(locks, () => mkdirSync(locks, { recursive: true, mode: 0o700 }))
+  const makeLocksFolder = Disk.attempt(locks, () => prepareFolder(locks))
   return Effect.as(makeLocksFolder, { ...program, command, args })
 }
