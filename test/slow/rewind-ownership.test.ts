@@ -1,5 +1,8 @@
 /** A rewind takes back what the session's agents did, and nothing that anybody else did. */
+
+import { execFileSync } from "node:child_process"
 import { existsSync, rmSync, symlinkSync } from "node:fs"
+import { writeFile } from "node:fs/promises"
 import { describe, expect, it } from "vitest"
 import { call, pause, project, until } from "../support/peri.ts"
 import { bash, script, threadIn, threadWith } from "../support/rewind.ts"
@@ -61,6 +64,40 @@ it("tells its own changes from those that a second session makes while its comma
   expect(one.tree()).toEqual({ shared: "644 two\n", written: "644 two", unsure: "644 " })
   await two.rewind(1, "--include", "unsure")
   expect(one.tree()).toEqual({ shared: "644 old" })
+})
+
+/** It names all that it writes, and ends when something is written to the pipe. */
+const heldByPipe = (thread, command) => {
+  execFileSync("mkfifo", [thread.path("../pipe")])
+  const turn = thread.turn(bash(`${command}; cat ../pipe`))
+  return async () => {
+    await writeFile(thread.path("../pipe"), "")
+    await turn
+  }
+}
+
+it("keeps a second session's edit of a file that its own command names", async () => {
+  const one = await threadWith({ shared: LINES })
+  const letEnd = heldByPipe(one, "sed -i s/1/one/ shared; touch mine")
+  await until(() => existsSync(one.path("mine")))
+  const edit = ["Edit", { file_path: "shared", old_string: "7", new_string: "two" }]
+  await threadIn(one).turn(["Read", { file_path: "shared" }], edit)
+  await letEnd()
+  expect(await one.rewind(1)).toContain("`shared`: another session")
+  expect([one.read("shared").includes("two"), existsSync(one.path("mine"))]).toEqual([true, false])
+})
+
+it("keeps what a second session's command has written, though that is still running", async () => {
+  const one = await threadWith()
+  const first = one.turn(script(`${waitFor("go")}; echo one > one`))
+  await until(() => existsSync(one.path("../started")))
+  const letEnd = heldByPipe(threadIn(one), "echo two > two")
+  await until(() => existsSync(one.path("two")))
+  one.write({ "../go": "" })
+  await first
+  await letEnd()
+  await one.rewind(1)
+  expect(one.tree()).toEqual({ two: "644 two\n" })
 })
 
 it("takes back a background command that ended in its turn, and only names what changed while a server ran", async () => {

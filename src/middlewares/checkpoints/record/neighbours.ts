@@ -11,9 +11,18 @@ import { type Change, type Step, StoredRecord } from "../store/format.ts"
 import type { Packs } from "../store/packs.ts"
 import { isSame } from "../store/states.ts"
 
+/** The neighbours' view of one command, for the paths that it names. */
+export interface Watch {
+  readonly withoutClaimed: Neighbours["withoutClaimed"]
+  /** To be called once its record is posted. */
+  readonly close: () => void
+}
+
 export interface Neighbours {
   /** `listening` keeps an inbox. `busy` also tells the others that a command of this session may write anywhere. */
   readonly announce: (status: "idle" | "listening" | "busy") => void
+  /** Tells the others that a command may write these paths, and keeps an inbox for it. */
+  readonly watch: (key: string, roots: ReadonlyArray<string>) => Watch
   /** Claims the record's steps, so that no survey takes them for its own. */
   readonly post: (record: StoredRecord, to: "all" | "others") => void
   /** The steps without those that were claimed since the last time. What may be another's is put in doubt. */
@@ -50,59 +59,97 @@ const unclaimedPart = (change: Change, claims: ReadonlyArray<Step>): ReadonlyArr
   })
 }
 
-export const makeNeighbours = (packs: Packs, workspace: string): Neighbours => {
-  const folder = join(packs.folder, "running")
-  const own = `${process.pid}-${randomUUID()}`
-  const inbox = join(folder, `${own}.inbox`)
-  const busy = join(folder, `${own}.busy`)
+/** Gives the function that takes out of some steps what has been posted to the inbox since its last call. */
+const inboxReader = (packs: Packs, inbox: string) => {
   let claimsRead = 0
-
-  const signs = (ending: string) =>
-    (Disk.stat(folder) ? readdirSync(folder) : [])
-      .filter((name) => name.endsWith(ending) && isAlive(name))
-      .map((name) => join(folder, name))
-
-  const isRival = (sign: string) => {
-    const theirs = readFileSync(sign, "utf8")
-    const isRecent = Date.now() - (Disk.stat(sign)?.mtimeMs ?? 0) < MAX_BUSY_MS
-    return sign !== busy && isRecent && (Disk.isWithin(theirs, workspace) || Disk.isWithin(workspace, theirs))
-  }
-
   const newClaims = () => {
     const lines = readFileSync(inbox, "utf8").split("\n").slice(claimsRead, -1)
     claimsRead += lines.length
     return lines.flatMap((line) => orElse([], () => packs.readSteps(decodeClaim(line))))
   }
+  return (steps: ReadonlyArray<Step>): ReadonlyArray<Step> => {
+    const claims = new Map<string, Array<Step>>()
+    for (const claim of orElse([], newClaims))
+      for (const path of "from" in claim ? [claim.from, claim.path] : [claim.path])
+        claims.set(path, [...(claims.get(path) ?? []), claim])
+    return steps.flatMap((step) => {
+      if ("from" in step) return claims.has(step.path) ? [] : [step]
+      return unclaimedPart(step, claims.get(step.path) ?? [])
+    })
+  }
+}
+
+const inDoubt = (step: Step): Step => ({ ...step, doubt: "other-session" })
+
+const inDoubtWithin = (roots: ReadonlyArray<string>, steps: ReadonlyArray<Step>) =>
+  steps.map((step) => (roots.some((root) => Disk.isWithin(root, step.path)) ? inDoubt(step) : step))
+
+export const makeNeighbours = (packs: Packs, workspace: string): Neighbours => {
+  const folder = join(packs.folder, "running")
+  /** The start of the path of each of this session's signs. */
+  const own = join(folder, `${process.pid}-${randomUUID()}`)
+  const inbox = `${own}.inbox`
+  const busy = `${own}.busy`
+  let readInbox = inboxReader(packs, inbox)
+
+  const signsOfOthers = (ending: string) =>
+    orElse([], () => (Disk.stat(folder) ? readdirSync(folder) : []))
+      .filter((name) => name.endsWith(ending) && isAlive(name))
+      .map((name) => join(folder, name))
+      .filter((sign) => !sign.startsWith(own))
+
+  /** Where the running commands of other sessions may write, by their signs of one kind. */
+  const rootsOfOthers = (ending: ".busy" | ".named") =>
+    signsOfOthers(ending)
+      .filter((sign) => Date.now() - (Disk.stat(sign)?.mtimeMs ?? 0) < MAX_BUSY_MS)
+      .flatMap((sign) => orElse([], () => readFileSync(sign, "utf8").split("\0")))
+      .filter(Boolean)
+
+  const openInbox = (path: string) => {
+    mkdirSync(folder, { recursive: true, mode: 0o700 })
+    appendFileSync(path, "")
+  }
 
   const announce: Neighbours["announce"] = (status) => {
     if (status !== "busy") rmSync(busy, { force: true })
     if (status === "idle") {
-      claimsRead = 0
+      readInbox = inboxReader(packs, inbox)
       return rmSync(inbox, { force: true })
     }
-    mkdirSync(folder, { recursive: true, mode: 0o700 })
-    appendFileSync(inbox, "")
+    openInbox(inbox)
     if (status === "busy") writeFileSync(busy, workspace)
+  }
+
+  const watch: Neighbours["watch"] = (key, roots) => {
+    const files = { inbox: `${own}-${key}.inbox`, sign: `${own}-${key}.named` }
+    const read = inboxReader(packs, files.inbox)
+    orElse(undefined, () => {
+      openInbox(files.inbox)
+      writeFileSync(files.sign, roots.join("\0"))
+    })
+    return {
+      withoutClaimed: (steps) => inDoubtWithin(rootsOfOthers(".named"), read(steps)),
+      close: () => {
+        for (const path of Object.values(files)) orElse(undefined, () => rmSync(path))
+      },
+    }
   }
 
   return {
     announce: (status) => orElse(undefined, () => announce(status)),
+    watch,
     post: (record, to) => {
-      const inboxes = orElse([], () => signs(".inbox")).filter((path) => to === "all" || path !== inbox)
-      for (const path of inboxes) orElse(undefined, () => appendFileSync(path, `${JSON.stringify(record)}\n`))
+      const ownInbox = to === "all" && Disk.stat(inbox) ? [inbox] : []
+      for (const path of [...signsOfOthers(".inbox"), ...ownInbox])
+        orElse(undefined, () => appendFileSync(path, `${JSON.stringify(record)}\n`))
     },
     withoutClaimed: (steps) => {
       // A rival posts its record before it takes its sign down, so in this order one of the two is seen.
-      const hasRival = orElse([], () => signs(".busy")).some((sign) => orElse(false, () => isRival(sign)))
-      const claims = new Map<string, Array<Step>>()
-      for (const claim of orElse([], newClaims))
-        for (const path of "from" in claim ? [claim.from, claim.path] : [claim.path])
-          claims.set(path, [...(claims.get(path) ?? []), claim])
-      const unclaimed = steps.flatMap((step) => {
-        if ("from" in step) return claims.has(step.path) ? [] : [step]
-        return unclaimedPart(step, claims.get(step.path) ?? [])
-      })
-      return hasRival ? unclaimed.map((step) => ({ ...step, doubt: "other-session" })) : unclaimed
+      const overlaps = (theirs: string) => Disk.isWithin(theirs, workspace) || Disk.isWithin(workspace, theirs)
+      const hasRival = rootsOfOthers(".busy").some(overlaps)
+      const named = rootsOfOthers(".named")
+      const unclaimed = readInbox(steps)
+      return hasRival ? unclaimed.map(inDoubt) : inDoubtWithin(named, unclaimed)
     },
   }
 }

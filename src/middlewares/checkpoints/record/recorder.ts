@@ -14,7 +14,7 @@ import type { Packs } from "../store/packs.ts"
 import { prune } from "../store/prune.ts"
 import type { Writes } from "../writes.ts"
 import { type Ledger, makeLedger } from "./ledger.ts"
-import { makeNeighbours } from "./neighbours.ts"
+import { makeNeighbours, type Watch } from "./neighbours.ts"
 import { reachOf } from "./reach.ts"
 import { openSurroundings, type SurroundingServices, type Surroundings } from "./surroundings.ts"
 import { makeSurvey, type Survey } from "./survey.ts"
@@ -51,6 +51,8 @@ interface OpenCall extends Running {
   readonly isEverywhere: boolean
   /** Of the paths that it names. */
   readonly survey: Survey
+  /** Absent for an edit, which is over at once. */
+  readonly watch: Watch | undefined
   isLate: boolean
 }
 
@@ -99,7 +101,8 @@ export const openRecorder = (thread: Thread["Type"]): Effect.Effect<Recorder, ne
 
     const recordNamed = (call: OpenCall, unsaved?: string) =>
       Effect.gen(function* () {
-        const found = yield* call.survey.changes()
+        const seen = yield* call.survey.changes()
+        const found = call.watch?.withoutClaimed(seen) ?? seen
         const steps = unsaved === undefined ? found : found.map((step) => withUnsaved(packs, unsaved, step))
         const background = call.isInBackground ? { background: [call.key] } : {}
         yield* ledger.changed(steps, { title: call.title, ...background })
@@ -113,6 +116,7 @@ export const openRecorder = (thread: Thread["Type"]): Effect.Effect<Recorder, ne
         const endedAt = isDeferred ? Date.now() : undefined
         const fiber = yield* Effect.gen(function* () {
           yield* recordNamed(call, unsaved)
+          call.watch?.close()
           if (call.isEverywhere) yield* workspace.end(call, endedAt)
           if (!call.isEdit) yield* ledger.mark({ version: VERSION, type: "ended", call: call.key, isLate: call.isLate })
         }).pipe(provided, Effect.forkIn(scope))
@@ -141,20 +145,25 @@ export const openRecorder = (thread: Thread["Type"]): Effect.Effect<Recorder, ne
         if (!reach) return
         hasWritten = true
         yield* settled
+        const key = randomUUID()
+        const isEdit = call.access.kind === "edit"
         const opened: OpenCall = {
-          key: randomUUID(),
+          key,
           title: titleOf(call),
           agentId: agent.agentId,
           callId: call.id,
-          isEdit: call.access.kind === "edit",
+          isEdit,
           isEverywhere: reach.isEverywhere,
           survey: makeSurvey(surroundings, reach.roots),
+          watch: isEdit || reach.roots.length === 0 ? undefined : neighbours.watch(key, reach.roots),
           isInBackground: false,
           isLate: false,
         }
-        const { key, title, survey } = opened
+        const { title, survey, watch } = opened
         survey.follow(reach.named)
-        const firstLook = Effect.zipRight(survey.catchUp, survey.secure(false))
+        const firstLook = Effect.zipRight(survey.catchUp, survey.secure(false)).pipe(
+          Effect.onError(() => Effect.sync(() => watch?.close())),
+        )
         const problem = yield* Effect.match(firstLook, {
           onSuccess: () => undefined,
           onFailure: ({ message }) => message,

@@ -1,13 +1,13 @@
 /** Carries out a draft. One path that cannot be changed does not stop the others. */
 import { chmodSync, mkdirSync, renameSync, rmdirSync, rmSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs"
-import { dirname } from "node:path"
+import { dirname, join } from "node:path"
 import { Effect } from "effect"
 import * as Disk from "../../../layers/system/disk.ts"
 import { replaceBytes } from "../../../layers/system/files/replace.ts"
 import type { Change, Move, State, Step } from "../store/format.ts"
 import { onDisk } from "../store/names.ts"
 import type { Packs } from "../store/packs.ts"
-import { isSame, type Version } from "../store/states.ts"
+import { ABSENT, isSame, type Version } from "../store/states.ts"
 import { versionOnDisk } from "./disk.ts"
 import { type Draft, isPending, type Target } from "./draft.ts"
 import { applySafeguards, holdBack } from "./safeguards.ts"
@@ -66,24 +66,25 @@ const remove = ({ path, before }: Change) =>
     unlinkSync(onDisk(path))
   })
 
-/** Leaves no half of a file behind, as on a full disk. */
-const writeNew = (path: string, bytes: Buffer) => {
+/** Leaves no half of a file behind, on a full disk or if Peri is killed. */
+const writeNew = (path: string, bytes: Buffer, mode: number) => {
+  const temporary = onDisk(join(dirname(path), `.peri-${process.pid}.tmp`))
   try {
-    writeFileSync(onDisk(path), bytes, { flag: "wx", mode: 0o600 })
-  } catch (cause) {
-    if (Disk.codeOf(cause) !== "EEXIST") rmSync(onDisk(path), { force: true })
-    throw cause
+    writeFileSync(temporary, bytes, { flag: "wx", mode: 0o600 })
+    chmodSync(temporary, mode)
+    expectOnDisk(path, ABSENT)
+    renameSync(temporary, onDisk(path))
+  } finally {
+    rmSync(temporary, { force: true })
   }
 }
 
 const create = (packs: Packs, { path, after }: Change) =>
   Disk.attempt(path, () => {
     makeParent(path)
-    if (after.kind === "folder") mkdirSync(onDisk(path), { mode: 0o700 })
+    if (after.kind === "folder") mkdirSync(onDisk(path), { mode: after.mode | 0o700 })
     if (after.kind === "link") symlinkSync(onDisk(after.target), onDisk(path))
-    if (after.kind !== "file") return
-    writeNew(path, packs.read(after.content))
-    chmodSync(onDisk(path), after.mode)
+    if (after.kind === "file") writeNew(path, packs.read(after.content), after.mode)
   })
 
 const rewrite = (packs: Packs, { path, before, after }: Change) =>
