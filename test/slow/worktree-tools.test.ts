@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs"
+import { existsSync, writeFileSync } from "node:fs"
 import { expect, it } from "vitest"
 import { editor } from "../support/editor.ts"
-import { call, git, lacks, play, project } from "../support/peri.ts"
+import { call, end, git, lacks, play, project, until } from "../support/peri.ts"
 import { scratch } from "../support/scratch.ts"
 
 const TREE = ".claude/worktrees/fix"
@@ -129,4 +129,22 @@ it("lets hooks make and remove the copy, without git", async () => {
   expect([texts[1], existsSync(`${place.home}/fix`)]).toEqual([`${place.home}/fix`, false])
   expect(texts[4]).toContain(`${place.home}/agent-`)
   expect((await play(place, [bash("pwd")], ["--worktree", "early"])).texts).toEqual([`${place.home}/early`])
+})
+
+it("refuses a worktree whose making was cut short, and makes it again from its branch", async () => {
+  const place = committed(await project([{ text: "Done." }], { files: { "a.txt": "one" } }))
+  const stuckGit =
+    '#!/bin/sh\nPATH=${PATH#*:} git "$@" || exit\ncase "$*" in *"worktree add"*) touch ../made; sleep 100;; esac\n'
+  writeFileSync(place.path("../git"), stuckGit, { mode: 0o755 })
+  const args = ["-p", "Go.", "--worktree", "fix"]
+  const { child } = place.start(args, { env: { PATH: `${place.root}:${place.env.PATH}` } })
+  await until(() => existsSync(place.path("../made")))
+  await end(child)
+  expect(await place.peri(args)).toMatchObject({ code: 1, stderr: expect.stringContaining("git worktree remove -ff") })
+  git(place.cwd, "worktree", "remove", "-ff", TREE)
+  expect(await place.peri(args)).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("worktree-fix exists already"),
+  })
+  expect(exists(place, `${TREE}/a.txt`)).toEqual([true])
 })

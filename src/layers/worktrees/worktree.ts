@@ -7,7 +7,8 @@ import { git, withoutRepository } from "../system/processes/git.ts"
 import { hasFilledSubmodule } from "../system/processes/git-submodules.ts"
 import { ProcessError, type Processes } from "../system/processes/processes.ts"
 import { projectOf } from "../system/project.ts"
-import { copyIncluded, isSameFile, untrackedIn } from "./included.ts"
+import { addWorktree, checkFinished } from "./add.ts"
+import { isSameFile, untrackedIn } from "./included.ts"
 
 export interface WorktreeSpec {
   /** A folder of the checkout to branch from. */
@@ -27,7 +28,7 @@ export interface Worktree {
   readonly cwd: string
   /** False if an earlier run left it there. */
   readonly isNew: boolean
-  /** What could not be copied into it, in sentences for the user. */
+  /** What the user should know of its making, such as a file that could not be copied into it. */
   readonly problems: ReadonlyArray<string>
   /** Removes it and its branch, unless that would lose a file or a commit. Says whether it did. */
   readonly removeIfUnchanged: Effect.Effect<boolean, ProcessError, Processes>
@@ -57,9 +58,10 @@ export const openWorktree = ({
       ),
     )
 
+    const site = { origin, repository, path, branch, env }
     const isNew = Disk.stat(path) === undefined
-    if (isNew) yield* inFolder(origin, "worktree", "add", "-b", branch, path, base)
-    const problems = isNew ? yield* copyIncluded(origin, path, env) : []
+    if (!isNew) yield* checkFinished(site)
+    const problems = isNew ? yield* addWorktree(site, base) : []
 
     const holdsWork = Effect.gen(function* () {
       if (yield* inFolder(path, "status", "--porcelain", "--untracked-files=no")) return true
