@@ -88,3 +88,15 @@ describe("threads", () => {
     ])
   })
 })
+
+it("imports the rest of a file when some of its threads exist already", async () => {
+  const { peri, write, cwd } = await project()
+  const line = (id) => `${JSON.stringify({ format: "peri-thread", version: 1, header: { id, cwd, createdAt: 1 } })}\n`
+  write({ "part.jsonl": line("first"), "all.jsonl": line("first") + line("second") })
+  await peri(["threads", "import", "part.jsonl"])
+  expect(await peri(["threads", "import", "all.jsonl"])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("Imported second"),
+    stderr: expect.stringContaining("first exists already"),
+  })
+})

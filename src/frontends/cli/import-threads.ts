@@ -1,9 +1,9 @@
 /** `peri threads import`: from an export of Peri's, or from Claude Code's transcripts. */
 import { readdirSync } from "node:fs"
 import { join } from "node:path"
-import { Effect } from "effect"
+import { Effect, Either } from "effect"
 import type { Failure } from "../../core/protocol/sessions.ts"
-import { ThreadStore } from "../../core/thread/thread-store.ts"
+import { type StoreError, ThreadStore } from "../../core/thread/thread-store.ts"
 import { projectName } from "../../layers/claude/project-name.ts"
 import { titleOf } from "../../layers/stores/title.ts"
 import { readThreads } from "../../layers/stores/transfer.ts"
@@ -16,13 +16,18 @@ const pathsIn = (folder: string): ReadonlyArray<string> =>
 
 const changedAt = (path: string): number => Disk.stat(path)?.mtimeMs ?? 0
 
+/** A thread that exists already fails the import only at its end, so that one that was cut short can be run again. */
 const importFile = (path: string) =>
   Effect.gen(function* () {
     const store = yield* ThreadStore
+    let conflict: StoreError | undefined
     for (const thread of yield* readThreads(path)) {
-      yield* store.create(thread)
-      yield* printLine(`Imported ${thread.header.id}  ${titleOf(thread.entries)}`)
+      const created = yield* Effect.either(store.create(thread))
+      if (Either.isRight(created)) yield* printLine(`Imported ${thread.header.id}  ${titleOf(thread.entries)}`)
+      else if (created.left.reason === "conflict") conflict ??= created.left
+      else return yield* created.left
     }
+    if (conflict) return yield* conflict
   })
 
 /** `source` is a file, or the id of one of Claude Code's sessions. */
