@@ -146,3 +146,12 @@ it("lists a thread under its title, and lets callbacks guard a task and a change
   expect(model.requests[1].results[0].text).toContain("No TaskCreated")
   expect(await peers.sdk.listSessions({ dir: cwd })).toMatchObject([{ customTitle: "Garden" }])
 })
+
+it("resumes a session whose last query is still closing", async () => {
+  const hooks = { SessionEnd: [{ hooks: [{ type: "command", command: "sleep 1.2" }] }] }
+  const { open, ask } = await setUp([DONE, { text: "Again." }], { home: { ".claude/settings.json": { hooks } } })
+  const { query, say } = open()
+  const { session_id } = await say("One.")
+  query.close()
+  expect((await ask("Two.", { resume: session_id })).result).toMatchObject({ session_id, result: "Again." })
+})

@@ -73,3 +73,6 @@ export class ThreadStore extends Context.Tag("peri/ThreadStore")<
     readonly revoke?: (id: string) => Effect.Effect<void, StoreError>
   }
 >() {}
+
+/** How long to wait for a thread that another process holds. */
+export class LeaseWaitMs extends Context.Reference<LeaseWaitMs>()("peri/LeaseWaitMs", { defaultValue: () => 0 }) {}

@@ -9,7 +9,7 @@ import * as Transcript from "../conversation/transcript.ts"
 import { messageEntry } from "../conversation/transcript.ts"
 import { wellFormed } from "../conversation/unicode.ts"
 import { type LazySchema, onDemand } from "../schema/lazy.ts"
-import { type StoredThread, type StoreError, ThreadStore } from "./thread-store.ts"
+import { LeaseWaitMs, type StoredThread, type StoreError, ThreadStore } from "./thread-store.ts"
 
 export type ThreadSource = Data.TaggedEnum<{
   /** A thread that begins with `entries`: none, or those of the thread that it forks. */
@@ -47,6 +47,15 @@ const beginningOf = (source: ThreadSource, { messages }: Transcript.Transcript):
   return messages.length > 0 ? "fork" : "startup"
 }
 
+const LEASE_POLL_MS = 100
+
+const patiently = <R>(lease: Effect.Effect<void, StoreError, R>, waitMs: number): Effect.Effect<void, StoreError, R> =>
+  Effect.catchIf(
+    lease,
+    ({ reason }) => reason === "busy" && waitMs > 0,
+    () => Effect.delay(patiently(lease, waitMs - LEASE_POLL_MS), LEASE_POLL_MS),
+  )
+
 export const make = (
   source: ThreadSource,
 ): Effect.Effect<Thread["Type"], StoreError, ThreadStore | SessionEvents | Scope.Scope> =>
@@ -56,7 +65,7 @@ export const make = (
     const writing = yield* Effect.makeSemaphore(1)
     const isNew = source._tag === "New"
 
-    yield* store.lease(isNew ? source.header.id : source.id, events.warn)
+    yield* patiently(store.lease(isNew ? source.header.id : source.id, events.warn), yield* LeaseWaitMs)
     const { header, entries, damage }: StoredThread = isNew ? source : yield* store.read(source.id)
     if (damage) yield* events.warn(damage)
     const length = isNew ? undefined : source.rewoundTo

@@ -4,6 +4,7 @@ import { Deferred, Effect, Queue, Exit as Result } from "effect"
 import { resumedOptions } from "../../../core/protocol/client.ts"
 import type { Options } from "../../../core/protocol/options.ts"
 import { type Failure, type SessionHandle, Sessions } from "../../../core/protocol/sessions.ts"
+import { LeaseWaitMs } from "../../../core/thread/thread-store.ts"
 import { decodeIn } from "../../../layers/settings/setting.ts"
 import type { Environment } from "../../../layers/system/environment.ts"
 import { objectAt } from "../../../layers/text/json.ts"
@@ -25,6 +26,8 @@ import { makeTurns, type Prompt } from "./turns.ts"
 
 const HOOKS_ARE_OFF = "The setting middlewares.hooks is false, so the host's hooks would not run."
 const ALREADY_OPEN = "initialize must be the first line: a session that is open cannot take other options."
+/** An SDK's `close()` returns at once, and kills its process within this time. The next query may want the same thread. */
+const CLOSING_MS = 10_000
 
 /** Answers and servers' messages are taken at once, even while the session opens. Gives the reader of all else. */
 const readAhead = (next: NextLine, link: Link, { deliver }: Lending) =>
@@ -106,7 +109,9 @@ interface Opening {
 /** Gives the session that is to follow, if this one was cleared. */
 const serveSession = ({ flags, given, link, lending, next }: Host, { options, initializeId, clear }: Opening) =>
   Effect.gen(function* () {
-    const session = yield* Effect.provide((yield* Sessions).open(options), lending.services)
+    const session = yield* (yield* Sessions)
+      .open(options)
+      .pipe(Effect.provide(lending.services), Effect.provideService(LeaseWaitMs, CLOSING_MS))
     // Unless the host is still there to answer, the hooks of a closing session must not wait for it.
     yield* Effect.addFinalizer((exit) => (Result.isFailure(exit) ? link.close : Effect.void))
     if (lending.hasUnusedHooks()) return yield* new Problem({ message: HOOKS_ARE_OFF })
