@@ -1,3 +1,4 @@
+import { execSync } from "node:child_process"
 import { existsSync, writeFileSync } from "node:fs"
 import { expect, it } from "vitest"
 import { editor } from "../support/editor.ts"
@@ -131,20 +132,43 @@ it("lets hooks make and remove the copy, without git", async () => {
   expect((await play(place, [bash("pwd")], ["--worktree", "early"])).texts).toEqual([`${place.home}/early`])
 })
 
-it("refuses a worktree whose making was cut short, and makes it again from its branch", async () => {
-  const place = committed(await project([{ text: "Done." }], { files: { "a.txt": "one" } }))
-  const stuckGit =
-    '#!/bin/sh\nPATH=${PATH#*:} git "$@" || exit\ncase "$*" in *"worktree add"*) touch ../made; sleep 100;; esac\n'
-  writeFileSync(place.path("../git"), stuckGit, { mode: 0o755 })
+/** Starts on a worktree, and stops Peri while git is held up: before `command`, or after it has done `instead`. */
+const stoppedAt = async (command, instead = ":") => {
+  const files = { "a.txt": "one", ".worktreeinclude": "local.txt" }
+  const place = committed(await project([{ text: "Done." }], { files }))
+  const hold = `${instead}; touch ../held; exec sleep 100`
+  const heldGit = `#!/bin/sh
+PATH=\${PATH#*:}
+case "$*" in *"${command}"*) ${hold};; esac
+exec git "$@"
+`
+  writeFileSync(place.path("../git"), heldGit, { mode: 0o755 })
   const args = ["-p", "Go.", "--worktree", "fix"]
   const { child } = place.start(args, { env: { PATH: `${place.root}:${place.env.PATH}` } })
-  await until(() => existsSync(place.path("../made")))
+  await until(() => existsSync(place.path("../held")))
   await end(child)
-  expect(await place.peri(args)).toMatchObject({ code: 1, stderr: expect.stringContaining("git worktree remove -ff") })
-  git(place.cwd, "worktree", "remove", "-ff", TREE)
-  expect(await place.peri(args)).toMatchObject({
-    code: 0,
-    stderr: expect.stringContaining("worktree-fix exists already"),
-  })
-  expect(exists(place, `${TREE}/a.txt`)).toEqual([true])
+  return { ...place, again: () => place.peri(args) }
+}
+
+it("frees the name of a worktree that was stopped before it had a folder", async () => {
+  const place = await stoppedAt("worktree add", "git branch worktree-fix")
+  expect(await place.again()).toMatchObject({ code: 0, stderr: "" })
+})
+
+it.each([
+  ["the checkout", "worktree add", `git worktree add --lock --no-checkout -b worktree-fix ${TREE}`],
+  ["the copying", "--exclude-from", ":"],
+])("refuses a worktree that was cut short during %s, until it is removed", async (_, command, instead) => {
+  const place = await stoppedAt(command, instead)
+  const { code, stderr } = await place.again()
+  expect([code, stderr]).toEqual([1, expect.stringContaining("cut short")])
+  execSync(stderr.split("try again: ")[1], { cwd: place.cwd, env: place.env })
+  expect([(await place.again()).code, ...exists(place, `${TREE}/a.txt`)]).toEqual([0, true])
+})
+
+it("leaves alone a branch of the worktree's name", async () => {
+  const place = repository()
+  git(place.cwd, "branch", "worktree-fix")
+  expect((await play(place, [enter])).texts[0]).toContain("exists already")
+  expect(git(place.cwd, "branch")).toContain("worktree-fix")
 })

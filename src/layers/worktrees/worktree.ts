@@ -28,7 +28,7 @@ export interface Worktree {
   readonly cwd: string
   /** False if an earlier run left it there. */
   readonly isNew: boolean
-  /** What the user should know of its making, such as a file that could not be copied into it. */
+  /** What could not be copied into it, in sentences for the user. */
   readonly problems: ReadonlyArray<string>
   /** Removes it and its branch, unless that would lose a file or a commit. Says whether it did. */
   readonly removeIfUnchanged: Effect.Effect<boolean, ProcessError, Processes>
@@ -58,7 +58,7 @@ export const openWorktree = ({
       ),
     )
 
-    const site = { origin, repository, path, branch, env }
+    const site = { origin, path, branch, env }
     const isNew = Disk.stat(path) === undefined
     if (!isNew) yield* checkFinished(site)
     const problems = isNew ? yield* addWorktree(site, base) : []
