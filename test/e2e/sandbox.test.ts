@@ -2,6 +2,7 @@ import { existsSync, readdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
 import { call, end, git, lacks, play, project, start, until } from "../support/peri.ts"
+import { script, threadWith } from "../support/rewind.ts"
 import { scratch } from "../support/scratch.ts"
 import { serve } from "../support/servers.ts"
 
@@ -114,5 +115,18 @@ it.skipIf(lacks("bwrap") || lacks("socat"))(
     expect([texts[0], place.read(".bashrc")]).toEqual(["./new\n./serve.sh\n?? new\n?? ../up\n0", "Mine"])
     await start(["threads", "rewind", "--to", "1", "--yes", json.session_id], inApp).done
     expect(readdirSync(inApp.cwd)).toEqual(["serve.sh"])
+  },
+)
+
+it.skipIf(lacks("bwrap") || lacks("socat"))(
+  "rewinds what was put into a folder that only led to a stand-in",
+  async () => {
+    const thread = await threadWith()
+    const filesystem = { denyWrite: [thread.path("config/live/key")] }
+    const settings = JSON.stringify({ sandbox: { enabled: true, enableWeakerNestedSandbox: true, filesystem } })
+    await play(thread, [bash("sh -c 'echo one >config/live/app'")], ["--settings", settings])
+    await thread.turn(script("echo two >config/live/app"))
+    await thread.rewind(1)
+    expect(thread.read("config/live/app")).toBe("one\n")
   },
 )

@@ -12,7 +12,10 @@ export interface Difference {
 }
 
 /** The sandbox's stand-ins come and go with its commands, and are nobody's work. */
-const unlessStandIn = (node: Node | undefined) => (node?.modifiedAt === STAND_IN_TIME_MS ? undefined : node)
+const isStandIn = (node: Node): boolean =>
+  node.modifiedAt === STAND_IN_TIME_MS && [...(node.children?.values() ?? [])].every(isStandIn)
+
+const unlessStandIn = (node: Node | undefined) => (node && isStandIn(node) ? undefined : node)
 
 /** Adds the paths whose nodes differ. */
 export const compare = (difference: Difference, found: Array<Difference>): void => {

@@ -66,7 +66,7 @@ const remove = ({ path, before }: Change) =>
     unlinkSync(onDisk(path))
   })
 
-/** Leaves no half of a file behind, on a full disk or if Peri is killed. */
+/** The path gets the whole file or none, on a full disk or if Peri is killed. */
 const writeNew = (path: string, bytes: Buffer, mode: number) => {
   const temporary = onDisk(join(dirname(path), `.peri-${process.pid}.tmp`))
   try {
