@@ -53,11 +53,19 @@ const markCommits = (trailers: ReadonlyArray<string>) =>
     )
     const mark = (command: string) =>
       Effect.gen(function* () {
-        const { mayWrapAlias, withTrailers } = yield* Effect.promise(() => import("./wrapped.ts"))
-        const needsAliases = yield* Effect.try(() => mayWrapAlias(command, additions))
-        const aliases = needsAliases ? yield* listAliases : []
-        const isAlias = (name: string) => aliases.includes(`alias.${name.toLowerCase()}`)
-        const marked = yield* Effect.try(() => withTrailers(command, { ...additions, isAlias }))
+        const { withTrailers } = yield* Effect.promise(() => import("./wrapped.ts"))
+        const markGiven = (isAlias: (name: string) => boolean) =>
+          Effect.try(() => withTrailers(command, { ...additions, isAlias }))
+        // Git is asked for its aliases only if the line has a word that could be one.
+        let mayWrapAlias = false
+        let marked = yield* markGiven(() => {
+          mayWrapAlias = true
+          return false
+        })
+        if (mayWrapAlias) {
+          const aliases = yield* listAliases
+          marked = yield* markGiven((name) => aliases.includes(`alias.${name.toLowerCase()}`))
+        }
         return marked !== command && (yield* isPossible) ? marked : command
       })
     yield* setup.addRewrite((command) =>

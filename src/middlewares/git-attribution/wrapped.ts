@@ -77,8 +77,3 @@ export const withTrailers = (script: string, additions: Marking, depth = 0): str
     .sort((a, b) => b.word.pos - a.word.pos)
     .reduce((result, { word, text }) => result.slice(0, word.pos) + text + result.slice(word.end), script)
 }
-
-/** Whether the script gives git a subcommand that is not built in, in a place where it matters if that is an alias. */
-export const mayWrapAlias = (script: string, additions: Additions): boolean =>
-  withTrailers(script, { ...additions, isAlias: () => true }) !==
-  withTrailers(script, { ...additions, isAlias: () => false })
