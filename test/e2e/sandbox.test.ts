@@ -2,7 +2,7 @@ import { existsSync, readdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
 import { call, end, git, lacks, play, project, start, until } from "../support/peri.ts"
-import { script, threadWith } from "../support/rewind.ts"
+import { commitAll, script, threadWith } from "../support/rewind.ts"
 import { scratch } from "../support/scratch.ts"
 import { serve } from "../support/servers.ts"
 
@@ -100,7 +100,7 @@ it.skipIf(lacks("bwrap") || lacks("socat"))(
       "app/serve.sh": "touch ../up; until [ -e ../down ]; do sleep 0.05; done",
       ".bashrc": "Mine",
     })
-    for (const line of ["init", "add .", "commit -m all"]) git(place.cwd, ...line.split(" "))
+    commitAll(place.cwd)
     const settings = JSON.stringify({ sandbox: { enabled: true, enableWeakerNestedSandbox: true } })
     const inApp = { ...place, cwd: place.path("app") }
     const flags = ["--settings", settings, "--dangerously-skip-permissions", "--add-dir", place.cwd]

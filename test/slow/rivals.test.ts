@@ -3,7 +3,8 @@ import { existsSync, mkdirSync, readdirSync, rmdirSync, writeFileSync } from "no
 import { join } from "node:path"
 import { expect, it } from "vitest"
 import { detachedProject } from "../support/detached.ts"
-import { call, git, pause, play, project, until } from "../support/peri.ts"
+import { call, pause, play, project, until } from "../support/peri.ts"
+import { commitAll } from "../support/rewind.ts"
 import { scratch } from "../support/scratch.ts"
 
 const RIVALS = ["one", "two", "three"]
@@ -28,7 +29,7 @@ it("waits until a worktree that another is making has been filled", async () => 
   const script = ({ results }) => (results[0] ? { text: results[0].text } : call("Bash", { command: "ls local.txt" }))
   const files = { ".gitignore": "local.txt", ".worktreeinclude": "local.txt", "local.txt": "" }
   const place = await project(script, { files })
-  for (const line of ["init", "add .", "commit -m all"]) git(place.cwd, ...line.split(" "))
+  commitAll(place.cwd)
   const slowGit = '#!/bin/sh\nPATH=${PATH#*:} git "$@" || exit\ncase "$*" in *"worktree add"*) sleep 3;; esac\n'
   writeFileSync(join(place.root, "git"), slowGit, { mode: 0o755 })
   const run = () =>

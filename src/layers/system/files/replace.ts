@@ -18,6 +18,9 @@ import { dirname, join } from "node:path"
 import type { Effect } from "effect"
 import { attempt, codeOf, type FileError, realTarget } from "../disk.ts"
 
+/** Where to write a file of the user's before it is renamed into place. */
+export const temporaryBeside = (path: string): string => join(dirname(path), `.peri-${process.pid}.tmp`)
+
 const checkUnchanged = (path: string, before: Buffer | undefined) => {
   const isUnchanged = existsSync(path) ? before?.equals(readFileSync(path)) : before === undefined
   if (!isUnchanged) throw new Error("it changed a moment ago. Read it again.")
@@ -39,7 +42,7 @@ const inPlace = (path: string, before: Buffer, after: Buffer) => {
 }
 
 const byRename = (path: string, before: Buffer | undefined, after: Buffer, old: Stats | undefined) => {
-  const temporary = join(dirname(path), `.peri-${process.pid}.tmp`)
+  const temporary = temporaryBeside(path)
   try {
     writeFileSync(temporary, after, { mode: old ? 0o600 : 0o666, flag: "wx", flush: true })
     if (old) {

@@ -1,9 +1,9 @@
 /** Carries out a draft. One path that cannot be changed does not stop the others. */
 import { chmodSync, mkdirSync, renameSync, rmdirSync, rmSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs"
-import { dirname, join } from "node:path"
+import { dirname } from "node:path"
 import { Effect } from "effect"
 import * as Disk from "../../../layers/system/disk.ts"
-import { replaceBytes } from "../../../layers/system/files/replace.ts"
+import { replaceBytes, temporaryBeside } from "../../../layers/system/files/replace.ts"
 import type { Change, Move, State, Step } from "../store/format.ts"
 import { onDisk } from "../store/names.ts"
 import type { Packs } from "../store/packs.ts"
@@ -68,7 +68,7 @@ const remove = ({ path, before }: Change) =>
 
 /** The path gets the whole file or none, on a full disk or if Peri is killed. */
 const writeNew = (path: string, bytes: Buffer, mode: number) => {
-  const temporary = onDisk(join(dirname(path), `.peri-${process.pid}.tmp`))
+  const temporary = onDisk(temporaryBeside(path))
   try {
     writeFileSync(temporary, bytes, { flag: "wx", mode: 0o600 })
     chmodSync(temporary, mode)
