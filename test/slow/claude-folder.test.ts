@@ -193,7 +193,7 @@ describe("plugins", () => {
 
 it("attaches what a prompt mentions, and no e-mail address", async () => {
   const place = scratch({
-    "a.txt": "l1\nl2\nl3\nl4\n",
+    "a.txt": "row 1\nrow 2\nrow 3\nrow 4\n",
     "my notes.md": "Noted",
     "dir/inside": "",
     "example.invalid": "Mailed",
@@ -201,7 +201,7 @@ it("attaches what a prompt mentions, and no e-mail address", async () => {
   const { requests } = await play(place, [], [], {
     prompt: 'See @a.txt#L2-3, @"my notes.md" and @dir. Mail me@example.invalid or @nobody',
   })
-  expect(requests[0].text.match(/l\d|Noted|inside|Mailed/g)).toEqual(["l2", "l3", "Noted", "inside"])
+  expect(requests[0].text.match(/row \d|Noted|inside|Mailed/g)).toEqual(["row 2", "row 3", "Noted", "inside"])
 })
 
 it("reports in peri doctor all that it does not support", async () => {
