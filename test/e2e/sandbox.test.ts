@@ -130,3 +130,45 @@ it.skipIf(lacks("bwrap") || lacks("socat"))(
     expect(thread.read("config/live/app")).toBe("one\n")
   },
 )
+
+const denying = (deny, denyWrite = []) => [
+  "--settings",
+  JSON.stringify({
+    sandbox: { enabled: true, enableWeakerNestedSandbox: true, filesystem: { denyWrite } },
+    permissions: { deny },
+  }),
+]
+
+it.skipIf(lacks("bwrap") || lacks("socat"))("guards the paths that match a denial which is a pattern", async () => {
+  const denied = [
+    "a.key",
+    "deep/私 b.KEY",
+    "db/migrations/1.sql",
+    "gen/a.ts",
+    "lib/two",
+    "app/[id]/page",
+    "logs/a.log",
+    "deep/out/a",
+  ]
+  const free = ["a.keys", "db/seed.sql", "gen/a.js", "lib/three", "node_modules/a/b.key"]
+  const all = [...denied, ...free]
+  const place = scratch({
+    ...Object.fromEntries(all.map((name) => [name, "Mine"])),
+    ".gitignore": "*.key",
+    "go.sh": `${all.map((name) => `rm '${name}'; printf Theirs >'${name}'`).join("\n")}\ntouch db/migrations/2.sql`,
+  })
+  const rules = ["*.key", "migrations/**", "/gen/*.ts", "/lib/{one,two}", "/app/[id]/page", "out/", "x[y"]
+  const flags = denying(
+    rules.map((path) => `Edit(${path})`),
+    [place.path("logs/*.log")],
+  )
+  await play(place, [bash("sh go.sh")], flags)
+  expect(all.filter((name) => place.read(name) === "Theirs")).toEqual(free)
+  expect(readdirSync(place.path("db/migrations"))).toEqual(["1.sql"])
+})
+
+it.skipIf(lacks("bwrap") || lacks("socat"))("runs nothing if more paths match than it can guard", async () => {
+  const place = scratch(Object.fromEntries(Array.from({ length: 1001 }, (_, at) => [`all/${at}.key`, ""])))
+  const { texts } = await play(place, [bash("touch ran")], denying(["Edit(*.key)"]))
+  expect([texts[0], existsSync(place.path("ran"))]).toEqual([expect.stringMatching(/more match .*\*\.key/), false])
+})

@@ -21,6 +21,7 @@ import { git } from "../../../layers/system/processes/git.ts"
 import { type Processes, type Program, run } from "../../../layers/system/processes/processes.ts"
 import { Scratch } from "../../../layers/system/scratch.ts"
 import { quote } from "../../../layers/system/shell-setup.ts"
+import { isPattern, pathsMatching } from "./patterns.ts"
 import type { SandboxFields } from "./settings.ts"
 import { type Guarded, holdingPlaces, isVacant, placesToHold, standInsAmong } from "./stand-ins.ts"
 
@@ -77,7 +78,7 @@ const rulePaths = (situation: Situation, kind: RuleKind, tool: string) =>
     .filter((rule) => rule.tool === tool && rule.specifier !== undefined)
     .map((rule) => {
       const { root, line } = anchored(rule, kind, situation)
-      return join(root, line.startsWith("/") ? "" : "**", line).replace(/\/\*\*$/, "")
+      return join(root, line.startsWith("/") ? "" : "**", line).replace(/(?<=.)\/(?:\*\*)?$/, "")
     })
 
 const ruleHosts = ({ rules }: Situation, kind: RuleKind) =>
@@ -101,9 +102,6 @@ const GUARDED_BY_RUNTIME = [
 
 /** In other folders they get no stand-ins: an empty `.bash_profile` in a home folder would hide its `.profile`. */
 const startUpFilesIn = (folder: string) => named(folder, ...GUARDED_BY_RUNTIME).filter(({ path }) => Disk.stat(path))
-
-/** On Linux the runtime passes over a pattern in `denyWrite`. */
-const PATTERN = /[*?[\]]/
 
 /** Variables that have git ignore the stand-ins, beside what the user's own excludes file names. */
 const hideStandIns = ({ env }: Program, root: string, standIns: ReadonlyArray<Guarded>, file: string) =>
@@ -148,14 +146,16 @@ export const confine = (
     const allowWrite = [...writable, ...ofGit, scratch, ...paths("allowWrite")]
     const protectedPaths = writable.flatMap(protectedIn)
     const deniedByUser = [...paths("denyWrite"), ...rulePaths(situation, "deny", "Edit")]
-    const plainlyDenied = deniedByUser.filter((path) => !PATTERN.test(path))
+    const plainlyDenied = deniedByUser.filter((path) => !isPattern(path))
+    const patterns = process.platform === "linux" ? deniedByUser.filter(isPattern) : []
+    const matched = yield* pathsMatching(patterns, [...writable, ...paths("allowWrite")])
     const guarded = [...protectedPaths, ...named(root, ...GUARDED_BY_RUNTIME, ...plainlyDenied)]
     const places = process.platform === "linux" ? placesToHold(guarded, allowWrite) : []
     const standIns = standInsAmong(places)
     const config = {
       filesystem: {
         allowWrite,
-        denyWrite: [...pathsOf([...protectedPaths, ...writable.flatMap(startUpFilesIn)]), ...deniedByUser],
+        denyWrite: [...pathsOf([...protectedPaths, ...writable.flatMap(startUpFilesIn)]), ...deniedByUser, ...matched],
         denyRead: [
           ...["settings.json", "oauth.json"].map((name) => join(periHome, name)),
           ...paths("denyRead"),
