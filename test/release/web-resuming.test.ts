@@ -88,6 +88,23 @@ it("shares a draft between two tabs, and runs a command once though both send it
   expect([ui.read("count"), await ui.count("!echo ran"), await ui.count("Look")]).toEqual(["ran\n", 1, 1])
 })
 
+it("sends a prompt even if another tab has stored its outbox over it", async () => {
+  const ui = await openPage([{ text: "Seen." }])
+  await ui.begin()
+  const other = await ui.context.newPage()
+  await other.goto(new URL("/icon.svg", ui.page.url()).href)
+  const held = []
+  await ui.context.route("**/api", (route) => void held.push(route))
+  await ui.say("!true")
+  await ui.say("Look")
+  await until(() => other.evaluate(() => localStorage.getItem("peri.1.outbox")?.includes("Look")))
+  await other.evaluate(() => localStorage.removeItem("peri.1.outbox"))
+  await ui.gone("Look")
+  await ui.context.unrouteAll()
+  await Promise.allSettled(held.map((route) => route.continue()))
+  await ui.sees("Seen.")
+})
+
 it("opens what version 1 of the page has kept in a browser", async () => {
   const kept = readFileSync(new URL("../formats/fixtures/web-v1/local-storage.json", import.meta.url), "utf8")
   const ui = await openPage([{ text: "It came." }, { text: "I will." }])
@@ -107,6 +124,8 @@ it("offers a prompt that was refused for editing, or for sending again", async (
   const ui = await openPage([{ text: "Here." }], { files: { "sub/file": "" } })
   const id = await ui.background([], { cwd: ui.path("sub") })
   await ui.show(id)
+  await ui.conversation.waitFor()
+  await ui.page.getByLabel("Mode", { exact: true }).waitFor()
   await ui.kill(id)
   await ui.sees("This session is offline")
   renameSync(ui.path("sub"), ui.path("away"))

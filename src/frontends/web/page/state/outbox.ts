@@ -24,16 +24,26 @@ const PASSING = new Set([401, 429])
 
 export const outbox = stored<ReadonlyArray<Outgoing>>(localStorage, "outbox", [])
 
+/** Those typed in this tab. Another tab that has not seen them yet may store its own outbox over them. */
+const typedHere = new Map<string, Outgoing>()
+
 const drop = (key: string) => {
+  typedHere.delete(key)
   outbox.value = outbox.peek().filter((prompt) => prompt.key !== key)
 }
 
 const setProblem = (key: string, problem: string | undefined) => {
-  outbox.value = outbox.peek().map((prompt) => (prompt.key === key ? { ...prompt, problem } : prompt))
+  const own = typedHere.get(key)
+  typedHere.delete(key)
+  const isStored = outbox.peek().some((prompt) => prompt.key === key)
+  const all = own && !isStored ? [...outbox.peek(), own] : outbox.peek()
+  outbox.value = all.map((prompt) => (prompt.key === key ? { ...prompt, problem } : prompt))
 }
 
 export const send = (session: string, text: string, images: ReadonlyArray<Image> = []): void => {
-  outbox.value = [...outbox.peek(), { session, key: crypto.randomUUID(), text, images }]
+  const prompt = { session, key: crypto.randomUUID(), text, images }
+  typedHere.set(prompt.key, prompt)
+  outbox.value = [...outbox.peek(), prompt]
 }
 
 export const sendAgain = ({ key }: Outgoing): void => setProblem(key, undefined)
@@ -56,7 +66,8 @@ const deliver = async ({ session, key, text, images }: Outgoing) => {
 /** One at a time, so that they arrive in order. */
 export const keepSending = (): void => {
   let isSending = false
-  const next = () => (token.value && !isLost.value ? outbox.value.find(({ problem }) => !problem) : undefined)
+  const waiting = () => [...outbox.value, ...typedHere.values()].find(({ problem }) => !problem)
+  const next = () => (token.value && !isLost.value ? waiting() : undefined)
   const sendAll = async () => {
     isSending = true
     for (let prompt = next(); prompt; prompt = next()) await deliver(prompt)
