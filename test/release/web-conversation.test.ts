@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url"
 import { expect, it } from "vitest"
 import { withChromium } from "../support/browser.ts"
 import { sdkStdioServer } from "../support/mcp-sdk-server.mjs"
-import { call, until } from "../support/peri.ts"
+import { call, pause, until } from "../support/peri.ts"
 
 const { openPage } = withChromium()
 
@@ -54,6 +54,7 @@ it("follows a turn: thinking, todos, live output, sub-agents, Markdown, cost and
 
   ui.write({ go: "" })
   await ui.conversation.getByRole("heading", { name: "Findings" }).waitFor()
+  await ui.sees("// why")
   expect(await ui.count("step-1")).toBe(0)
   expect(await ui.conversation.getByRole("cell", { name: "12" }).count()).toBe(1)
   expect(await ui.conversation.locator(".hljs-keyword").allInnerTexts()).toEqual(["const"])
@@ -272,7 +273,8 @@ it("reviews changes file by file, sends comments on lines, and rewinds with a pr
   await press("Continue")
   await ui.sees("takes this back")
   expect([ui.read("a.ts"), ui.read("old.txt"), existsSync(ui.path("b.txt"))]).toEqual([before, "stale\n", false])
-  expect([await ui.count("Changed."), await ui.prompt.inputValue()]).toEqual([0, "Raise the limit"])
+  await until(async () => (await ui.prompt.inputValue()) === "Raise the limit")
+  expect(await ui.count("Changed.")).toBe(0)
   await press("Changes", "Shift+Tab")
   await ui.sees("Nothing has changed")
   await ui.check("review-empty")
@@ -285,9 +287,19 @@ it("takes back on Esc the prompts of the page, with their images, and leaves tho
   await ui.peri(["send", id, "From a script"])
   await ui.page.locator("input[type=file]").setInputFiles({ name: "dot.gif", mimeType: "image/gif", buffer: DOT })
   await ui.page.getByAltText("Attachment 1").waitFor()
-  await ui.say("From the page")
-  await ui.sees("Queued for the next step")
-  await ui.prompt.press("Escape")
+  // While the session is suspended the prompt can get no receipt, so Esc comes first.
+  const pid = ui.pidOf(id)
+  process.kill(pid, "SIGSTOP")
+  try {
+    await ui.say("From the page")
+    await ui.sees("Queued for the next step")
+    const asked = ui.page.waitForRequest((request) => request.postData()?.includes("Interrupt"))
+    await ui.prompt.press("Escape")
+    await asked
+    await pause(200)
+  } finally {
+    process.kill(pid, "SIGCONT")
+  }
   await ui.sees("The script's answer.")
   await until(async () => (await ui.prompt.inputValue()) === "From the page")
   await ui.page.locator(".composer").getByAltText("Attachment 1").waitFor()

@@ -5,7 +5,7 @@
 import { Deferred, Effect, Fiber, Queue, type Scope, Stream, SubscriptionRef } from "effect"
 import type { Published } from "../../../core/protocol/event.ts"
 import { type Failure, SessionGone, type SessionHandle } from "../../../core/protocol/sessions.ts"
-import { attach } from "../../../layers/detached/attach.ts"
+import { type Attach, attach, attachIfRunning } from "../../../layers/detached/attach.ts"
 import * as Directory from "../../../layers/detached/directory.ts"
 import { Environment } from "../../../layers/system/environment.ts"
 import { makesInfoStale } from "../../stale-info.ts"
@@ -18,6 +18,8 @@ export interface Feed {
   readonly changes: Stream.Stream<unknown>
   /** Makes a change to the view, and tells its readers. */
   readonly change: (step: () => void) => Effect.Effect<void>
+  /** Keeps an interruption from passing a prompt that has no receipt yet. */
+  readonly inOrder: <A, E, R>(step: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
   /** The session, if it is running. */
   readonly running: Effect.Effect<SessionHandle, Failure>
   /** The session, which is brought back if it is offline. */
@@ -28,7 +30,7 @@ const LOOK_AGAIN = "500 millis"
 /** How long a page waits for a running session, before it is shown what the store has. */
 const PATIENCE = "100 millis"
 
-/** One that is closing does not count, since attaching to it would start it again. */
+/** One that is closing does not count, since it takes no clients. */
 const isReachable = (id: string) =>
   Effect.gen(function* () {
     const status = yield* Directory.liveStatus(id)
@@ -52,9 +54,9 @@ export const makeFeed = (id: string): Effect.Effect<Feed, never, Environment | S
       )
 
     /** Shows the session's events until it closes. `onShown` runs once its history is on show. */
-    const follow = (onShown: (session: SessionHandle) => Effect.Effect<unknown>) =>
+    const follow = (open: Attach, onShown: (session: SessionHandle) => Effect.Effect<unknown>) =>
       Effect.gen(function* () {
-        const session = yield* inEnvironment(attach(id))
+        const session = yield* inEnvironment(open(id))
         const readHistory = (rewound?: string) =>
           Effect.tap(session.replay, (replay) => change(() => view.showReplay(replay, rewound)))
         const readInfo = Effect.flatMap(session.describe, (info) => change(() => view.showInfo(info)))
@@ -82,24 +84,25 @@ export const makeFeed = (id: string): Effect.Effect<Feed, never, Environment | S
         view.showOffline(problem)
       })
 
-    const connect = Effect.gen(function* () {
-      const shown = yield* Deferred.make<SessionHandle, Failure>()
-      yield* follow((session) => Deferred.succeed(shown, session)).pipe(
-        Effect.matchEffect({
-          onSuccess: () => goOffline(),
-          // That a session has ended is no problem. That it cannot be opened is one.
-          onFailure: (error) =>
-            Effect.zipRight(goOffline(current ? undefined : error.message), Deferred.fail(shown, error)),
-        }),
-        Effect.interruptible,
-        Effect.forkIn(scope),
-      )
-      return yield* shown
-    })
+    const connect = (open: Attach) =>
+      Effect.gen(function* () {
+        const shown = yield* Deferred.make<SessionHandle, Failure>()
+        yield* follow(open, (session) => Deferred.succeed(shown, session)).pipe(
+          Effect.matchEffect({
+            onSuccess: () => goOffline(),
+            // That a session has ended is no problem. That it cannot be opened is one.
+            onFailure: (error) =>
+              Effect.zipRight(goOffline(current ? undefined : error.message), Deferred.fail(shown, error)),
+          }),
+          Effect.interruptible,
+          Effect.forkIn(scope),
+        )
+        return yield* shown
+      })
 
     const running = Effect.gen(function* () {
       if (current) return current
-      if (yield* inEnvironment(isReachable(id))) return yield* connect
+      if (yield* inEnvironment(isReachable(id))) return yield* connect(attachIfRunning)
       return yield* new SessionGone({ message: "The session is offline. A prompt brings it back." })
     }).pipe(oneAtATime)
 
@@ -131,7 +134,8 @@ export const makeFeed = (id: string): Effect.Effect<Feed, never, Environment | S
       view,
       changes: changeCount.changes,
       change,
+      inOrder: (yield* Effect.makeSemaphore(1)).withPermits(1),
       running,
-      revived: oneAtATime(Effect.suspend(() => (current ? Effect.succeed(current) : connect))),
+      revived: oneAtATime(Effect.suspend(() => (current ? Effect.succeed(current) : connect(attach)))),
     }
   })

@@ -33,20 +33,23 @@ const prompt = ({ session: id, key, text: typed, images }: Requests["Prompt"]) =
     const content = [...words, ...attached]
     if (content.length === 0) return yield* new Rejected({ message: "The prompt is empty." })
 
-    const { view, change, revived } = yield* feedOf(id)
+    const { view, change, inOrder, revived } = yield* feedOf(id)
     const session = yield* revived
     const dequeue = change(() => view.dequeue(key))
-    yield* change(() => view.enqueue(key, typed))
-    const receipt = yield* Effect.tapError(session.submit(Command.Prompt({ key, content })), () => dequeue)
-    yield* receipt.outcome ? dequeue : change(() => view.accepted({ key, draft: { text: typed, images }, receipt }))
+    const handOver = Effect.gen(function* () {
+      yield* change(() => view.enqueue(key, typed))
+      const receipt = yield* Effect.tapError(session.submit(Command.Prompt({ key, content })), () => dequeue)
+      yield* receipt.outcome ? dequeue : change(() => view.accepted({ key, draft: { text: typed, images }, receipt }))
+    })
+    yield* inOrder(handOver)
   })
 
 /** The prompts of terminals and scripts stay queued, since nothing could give them back. */
 const interrupt = (id: string) =>
   Effect.gen(function* () {
-    const { view, change, running } = yield* feedOf(id)
+    const { view, change, inOrder, running } = yield* feedOf(id)
     const session = yield* running
-    const withdrawn = view.waiting()
+    const withdrawn = yield* inOrder(Effect.sync(() => view.waiting()))
     yield* session.submit(Command.Retract({ receipts: withdrawn.map(({ receipt }) => receipt.id) }))
     yield* change(() => withdrawn.forEach(({ key }) => view.dequeue(key)))
     yield* session.submit(Command.Cancel())
