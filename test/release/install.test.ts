@@ -177,7 +177,7 @@ it("runs as one executable, with no Node on PATH", async () => {
 
 it("has typed widgets, which need no effect and hold no session code", async () => {
   const { cwd, env } = await project([], { files: { "package.json": { type: "module" } } })
-  await npm(cwd, "install", "--ignore-scripts", tarball, "@types/node@20")
+  await npm(cwd, "install", "--ignore-scripts", tarball, "@types/node@20.19.43")
   cpSync(join(root, "examples"), cwd, { recursive: true })
   const { stdout } = await promisify(execFile)(process.execPath, ["widgets.mjs"], { cwd, env })
   expect(stripVTControlCharacters(stdout)).toMatch(
@@ -192,7 +192,7 @@ it("has typed widgets, which need no effect and hold no session code", async () 
 
 it("is a typed library, on the caller's own effect", async () => {
   const { cwd, env } = await project([{ text: "It is an example." }], { files: { "package.json": { type: "module" } } })
-  await npm(cwd, "install", "--ignore-scripts", tarball, "effect@3.22", "@types/node@20")
+  await npm(cwd, "install", "--ignore-scripts", tarball, "effect@3.22.6", "@types/node@20.19.43")
   cpSync(join(root, "examples"), cwd, { recursive: true })
   const run = async (name) => (await promisify(execFile)(process.execPath, [name], { cwd, env })).stdout
   expect([await run("ask.mjs"), await run("middleware.mjs")]).toEqual(["It is an example.\n[completed]\n", "HELLO\n"])

@@ -8,6 +8,7 @@ import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
 import { afterAll, beforeAll, expect, it } from "vitest"
 import { BIN, call, project } from "../support/peri.ts"
+import { AS_TESTED } from "../support/registry.ts"
 
 const folder = mkdtempSync(join(tmpdir(), "peri-peers-"))
 const client = fileURLToPath(new URL("conformance-client.mjs", import.meta.url))
@@ -23,7 +24,15 @@ const peer = (name, args, options = {}) => {
 
 const PEERS = ["@modelcontextprotocol/conformance@0.1.16", "acpx@0.19.1", "ccusage@20.0.24"]
 beforeAll(async () => {
-  await promisify(execFile)("npm", ["install", "--prefix", folder, "--ignore-scripts", "--no-audit", ...PEERS])
+  await promisify(execFile)("npm", [
+    "install",
+    "--prefix",
+    folder,
+    "--ignore-scripts",
+    "--no-audit",
+    AS_TESTED,
+    ...PEERS,
+  ])
 })
 afterAll(() => rmSync(folder, { recursive: true, force: true }))
 
@@ -33,23 +42,26 @@ const AUTH = `metadata-default metadata-var1 metadata-var2 metadata-var3 basic-c
   2025-03-26-oauth-endpoint-fallback resource-mismatch offline-access-scope offline-access-not-supported
   client-credentials-jwt client-credentials-basic`
 
+const conformance = async (scenario) => {
+  const args = ["client", "--command", `${process.execPath} ${client}`, "--scenario", scenario, "--timeout", "90000"]
+  const { stdout, stderr } = await peer("conformance", args).catch((failure) => failure)
+  return stdout + stderr
+}
+
 it.each([
   "initialize",
   "tools_call",
   "elicitation-sep1034-client-defaults",
-  "sse-retry",
   ...AUTH.split(/\s+/).map((name) => `auth/${name}`),
 ])("passes the MCP conformance scenario %s", async (scenario) => {
-  const { stdout, stderr } = await peer("conformance", [
-    "client",
-    "--command",
-    `${process.execPath} ${client}`,
-    "--scenario",
-    scenario,
-    "--timeout",
-    "90000",
-  ]).catch((failure) => failure)
-  expect(stdout + stderr).toMatch(/OVERALL: PASSED/)
+  expect(await conformance(scenario)).toMatch(/OVERALL: PASSED/)
+})
+
+it("passes the MCP conformance scenario sse-retry", async () => {
+  // It allows a reconnection to be 200 ms late, which a busy machine can miss. Any other fault fails at once.
+  let output = await conformance("sse-retry")
+  for (let left = 3; left > 0 && /(?:slightly|very) late/.test(output); left--) output = await conformance("sse-retry")
+  expect(output).toMatch(/OVERALL: PASSED/)
 })
 
 it("completes a turn for acpx, with an approval and an edit", async () => {

@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process"
 import { expect, it } from "vitest"
 import { git, play } from "../support/peri.ts"
+import { AS_TESTED } from "../support/registry.ts"
 import { scratch, writeFiles } from "../support/scratch.ts"
 
 /** MIT, by James Halliday. It is published with its tests, and takes `0x10` for a number but not `0b11`. */
@@ -14,7 +15,7 @@ const checkout = () => {
   const tarball = run("npm", "pack", PACKAGE, "--silent", "--pack-destination", place.root).trim()
   run("tar", "xzf", `${place.root}/${tarball}`, "--strip-components=1")
   // Beside the package, since its own manifest would install test runners that no longer run.
-  run("npm", "install", TEST_RUNNER, "--prefix", place.root, "--ignore-scripts", "--no-audit", "--no-fund")
+  run("npm", "install", TEST_RUNNER, AS_TESTED, "--prefix", place.root, "--ignore-scripts", "--no-audit", "--no-fund")
   git(place.cwd, "init", "-q")
   git(place.cwd, "add", ".")
   git(place.cwd, "commit", "-qm", "Import")

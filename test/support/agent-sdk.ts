@@ -8,6 +8,7 @@ import { PassThrough } from "node:stream"
 import { promisify } from "node:util"
 import { afterAll, beforeAll, onTestFinished, vi } from "vitest"
 import { BIN, project, until } from "./peri.ts"
+import { AS_TESTED } from "./registry.ts"
 
 const PACKAGES = ["@anthropic-ai/claude-agent-sdk@0.3.358", "@agentclientprotocol/claude-agent-acp@0.101.0"]
 
@@ -16,7 +17,7 @@ export const installSdk = () => {
   const given = process.env.AGENT_SDK_FOLDER
   const peers = { folder: given ?? mkdtempSync(join(tmpdir(), "peri-sdk-")), sdk: undefined, z: undefined }
   beforeAll(async () => {
-    const flags = ["--prefix", peers.folder, "--ignore-scripts", "--omit=optional", "--no-audit"]
+    const flags = ["--prefix", peers.folder, "--ignore-scripts", "--omit=optional", "--no-audit", AS_TESTED]
     if (!given) await promisify(execFile)("npm", ["install", ...flags, ...PACKAGES])
     const require = createRequire(join(peers.folder, "index.js"))
     peers.sdk = await import(require.resolve("@anthropic-ai/claude-agent-sdk"))
