@@ -36,9 +36,16 @@ const restored = async (script = [], files = {}, moves = {}) => {
   return { ...place, copy, periHome }
 }
 
+/** The thread holds a scheduled prompt, which would run from 29 February 2028 on. */
+const EARLY_CLOCK = `const { now } = Date
+const ahead = now() - Date.UTC(2026, 11, 31)
+Date.now = () => now() - ahead`
+
 for (const kind of ["sqlite", "file", "redis"]) {
   it.skipIf(kind === "redis" && lacks("redis-server"))(`opens a ${kind} store whole, and goes on in it`, async () => {
-    const { peri, model, copy } = await restored([call("CronList"), { text: "Still here." }])
+    const place = await restored([call("CronList"), { text: "Still here." }], { "clock.cjs": EARLY_CLOCK })
+    const { model, copy } = place
+    const peri = (args) => place.peri(args, { env: { NODE_OPTIONS: "--require ./clock.cjs" } })
     const where =
       kind === "redis"
         ? (await startRedis(undefined, ["--save", "", "--dir", join(copy, "redis")])).url

@@ -1,5 +1,4 @@
 /** Several clients of one detached session attach, leave, answer and lose their connections, while it is killed. */
-import { readFileSync } from "node:fs"
 import { connect, createServer } from "node:net"
 import { join } from "node:path"
 import { Effect, Either, Exit, FastCheck as fc, Scope, Stream } from "effect"
@@ -137,16 +136,26 @@ it("loses nothing and doubles nothing", { timeout: 120_000 + ROUNDS * 1000 }, as
     await actions[name](clients[pick % clients.length], pick)
     await pause(waitMs)
   }
+  const answerAll = () =>
+    until(async () => {
+      await actions.answer(clients[0])
+      const isTakenIn = clients[0].messages.map(textOf).includes(`prompt-${accepted.at(-1)}`)
+      return isTakenIn && place.status(id).state === "idle"
+    })
+  const runsSoFar = () => place.read("runs").split("\n").filter(Boolean)
+  await answerAll()
+  // How many commands the plan got to run depends on the machine's speed.
   await until(async () => {
-    await actions.answer(clients[0])
-    return place.status(id).state === "idle"
+    if (runsSoFar().length > 3) return true
+    await actions.send(clients[0])
+    await answerAll()
+    return false
   })
 
   const { messages } = await Effect.runPromise(clients[0].session.replay)
   const prompts = messages.filter(({ kind }) => kind === "prompt").map(textOf)
   expect(prompts).toEqual(accepted.map((number) => `prompt-${number}`))
-  const runs = readFileSync(place.path("runs"), "utf8").split("\n").filter(Boolean)
-  expect(runs.length).toBeGreaterThan(3)
+  const runs = runsSoFar()
   expect(new Set(runs).size).toBe(runs.length)
   expect(approved).toEqual(expect.arrayContaining(runs.map((run) => `echo ${run} >> runs`)))
   await until(() => clients.every((client) => client.messages.length >= messages.length))

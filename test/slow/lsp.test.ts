@@ -74,14 +74,15 @@ it.each([
   ["hangs", "echo $$ >>pids; exec sleep 100", /did not answer initialize/],
   ["exits", "echo $$ >>pids", /keeps failing/],
   ["talks nonsense", "echo $$ >>pids; printf 'Content-Length: 3\\r\\n\\r\\n{{{'; exec sleep 100", /keeps failing/],
-])("goes on, and leaves nothing, when a server %s", async (_, script, why) => {
+])("goes on, and leaves nothing, when a server %s", async (fault, script, why) => {
   const place = scratch({ "a.x": "one" })
   const server = {
     command: "sh",
     args: ["-c", script],
     extensionToLanguage: { ".x": "x" },
-    diagnosticsTimeout: 300,
-    startupTimeout: 1500,
+    // The edit waits until a start has failed, unless that start hangs.
+    diagnosticsTimeout: fault === "hangs" ? 300 : 30_000,
+    startupTimeout: fault === "hangs" ? 1500 : 30_000,
     maxRestarts: 1,
   }
   const { texts } = await play(

@@ -76,13 +76,13 @@ describe("an output style", () => {
 describe("the state of the repository", () => {
   const many = (count, name) => Object.fromEntries(Array.from({ length: count }, (_, at) => [name(at), ""]))
   /** On a busy machine git may answer too late for the prompt. So it takes steps until the note has come. */
-  const told = async (place) => {
+  const told = async (place, mark = "Last commits", flags = []) => {
     const { peri, model } = await project(async ({ raw }) => {
-      if (raw.includes("Last commits")) return done()
+      if (raw.includes(mark)) return done()
       await pause(200)
       return { calls: [{ name: "Glob", input: { pattern: `none${model.requests.length}` } }] }
     })
-    await peri(["-p", "Go."], { cwd: place.cwd, env: { HOME: place.home } })
+    await peri(["-p", "Go.", ...flags], { cwd: place.cwd, env: { HOME: place.home } })
     return model.requests
   }
   const whole = ({ system, text }) => `${system}\n${text}`
@@ -97,7 +97,7 @@ describe("the state of the repository", () => {
     )
 
     commit(place.cwd, "Water it")
-    const { requests } = await play(place, [["Bash", { command: "sleep 0.3" }]], ["-c", "--allowedTools", "Bash"])
+    const requests = await told(place, "Water it", ["-c"])
     expect(requests.at(-1).text).toMatch(/Nothing was uncommitted\.\nLast commits:\n\w+ Water it/)
   })
 

@@ -228,10 +228,11 @@ describe("background commands", () => {
 
   it("can be read, and end when -p exits", async () => {
     const { texts } = await play(scratch(), [
-      ["Bash", { command: "echo pid $$; sleep 100", run_in_background: true }],
+      ["Bash", { command: "echo pid $$; touch up; sleep 100", run_in_background: true }],
+      ["Bash", { command: "until [ -e up ]; do sleep 0.02; done" }],
       ["TaskOutput", { task_id: "bash_1", block: true, timeout: 500 }],
     ])
-    expect(isRunning(/status: running\npid (\d+)/.exec(texts[1])[1])).toBe(false)
+    expect(isRunning(/status: running\npid (\d+)/.exec(texts[2])[1])).toBe(false)
   })
 })
 

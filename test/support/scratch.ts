@@ -16,6 +16,10 @@ export const writeFiles = (folder, files) => {
 /** A process that is ending may still write here. `rm` lists the folder again when it retries, and `rmSync` does not. */
 export const removeFolder = (folder) => rm(folder, { recursive: true, force: true, maxRetries: 10 })
 
+/** A zone in which it is about noon, since a thread that goes on past midnight is told the new date. */
+const hoursPastNoon = new Date().getUTCHours() - 12
+const TZ = `Etc/GMT${hoursPastNoon < 0 ? "" : "+"}${hoursPastNoon}`
+
 /** A project folder and a home folder that last for one test. The space in the path is on purpose. */
 export const scratch = (files = {}, homeFiles = {}) => {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "peri-test-")))
@@ -30,7 +34,7 @@ export const scratch = (files = {}, homeFiles = {}) => {
     cwd,
     home,
     /** All that a process under test gets. Nothing of the machine's own settings or keys is in it. */
-    env: { HOME: home, PATH: `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`, LANG: "C.UTF-8" },
+    env: { HOME: home, PATH: `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`, LANG: "C.UTF-8", TZ },
     path: (name) => join(cwd, name),
     read: (name) => readFileSync(join(cwd, name), "utf8"),
     write: (more) => writeFiles(cwd, more),
