@@ -1,7 +1,10 @@
 import { setTimeout } from "node:timers/promises"
 import { expect, it, onTestFinished } from "vitest"
-import { call, project, until } from "../support/peri.ts"
+import { makeServer } from "../support/mcp-server.mjs"
+import { call, play, project, until } from "../support/peri.ts"
 import { startRelay } from "../support/relay.mjs"
+import { scratch } from "../support/scratch.ts"
+import { serve } from "../support/servers.ts"
 
 const WAIT = "until [ -e go ]; do sleep 0.05; done"
 const TASK = ["-p", "Go.", "--dangerously-skip-permissions"]
@@ -49,6 +52,28 @@ it("replaces a connection that the server closes during a long command", async (
   write({ go: "" })
   expect((await run).stdout).toBe("Done.\n")
   expect(relay.connections).toHaveLength(2)
+})
+
+it("gives up an idle connection before the time that the server announces, and waits longer for an answer", async () => {
+  const place = scratch()
+  const answer = makeServer({})
+  const { url } = await serve(async ({ method, body }, { socket }) => {
+    if (method !== "POST") return { status: 405 }
+    const message = JSON.parse(body)
+    if (message.method === "tools/call") {
+      await setTimeout(1500)
+      socket.once("close", () => place.write({ go: "" }))
+    }
+    const headers = { "keep-alive": "timeout=2" }
+    if (message.id === undefined) return { status: 202, headers }
+    return { headers, body: { jsonrpc: "2.0", id: message.id, ...answer(message) } }
+  })
+  const steps = [
+    ["mcp__s__echo", {}],
+    ["Bash", { command: `${WAIT}; echo Closed`, timeout: 20_000 }],
+  ]
+  const flags = ["--mcp-config", JSON.stringify({ mcpServers: { s: { url } } }), "--dangerously-skip-permissions"]
+  expect((await play(place, steps, flags)).texts).toEqual(["echo {}", "Closed"])
 })
 
 it("opens none for a command that only looks at the set-up", async () => {

@@ -28,6 +28,8 @@ export const serve = async (answer) => {
     })
     response.end(isRaw ? reply.body : JSON.stringify(reply.body))
   })
+  // A client that a busy machine holds up could otherwise send on a connection that has just been closed.
+  server.keepAliveTimeout = 0
   await once(server.listen(0, "127.0.0.1"), "listening")
   const { port } = server.address()
   const close = () => server.close().closeAllConnections()

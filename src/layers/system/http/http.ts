@@ -60,12 +60,18 @@ const unreachable = (url: URL, proxy: string | undefined, cause: unknown) => {
   return new HttpError({ message: `Could not reach ${url.host}${route}: ${reason}.${hint}` })
 }
 
+/**
+ * How long an idle connection is kept. Only an agent with such a limit heeds the shorter one that a server announces,
+ * and so sends no request on a connection that the server is just closing. It ends no request.
+ */
+const IDLE_MS = 60 * 60_000
+
 /** All that requests of one scheme, through one proxy and with one certificate file, have in common. */
 const makeRoute = async (secure: boolean, proxy: string | undefined, caFile: string | undefined) => {
   const transport = await (secure ? import("node:https") : import("node:http"))
   const ca =
     secure && caFile ? [...(await import("node:tls")).rootCertificates, readFileSync(caFile, "utf8")] : undefined
-  const options = { keepAlive: true, ca }
+  const options = { keepAlive: true, timeout: IDLE_MS, ca }
   const agent: Agent = !proxy
     ? new transport.Agent(options)
     : secure
