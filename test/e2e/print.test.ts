@@ -259,3 +259,11 @@ it("spends no request on a misspelt command, or on a key with curly quotes", asy
   expect(await peri(["-p", "/comit"])).toMatchObject({ code: 1, stderr: expect.stringContaining("no command /comit") })
   expect((await peri(["-p", "Go"], { env: { ANTHROPIC_API_KEY: "“k”" } })).stderr).toContain("curly quote")
 })
+
+it("prints a thinking block with the signature that the model gave it", async () => {
+  const { peri, model } = await project([{ thinking: "Hm.", ...call("Glob", { pattern: "*" }) }, { text: "Done." }])
+  const { lines } = await peri(["-p", "Go.", "--output-format", "stream-json", "--verbose"])
+  const [printed] = lines.find(({ type }) => type === "assistant").message.content
+  const [sentBack] = model.requests[1].body.messages.find(({ role }) => role === "assistant").content
+  expect(printed).toEqual({ ...sentBack, type: "thinking" })
+})

@@ -3,12 +3,13 @@ import {
   type AssistantMessage,
   type Content,
   type Message,
+  type Thinking,
   type ToolMessage,
   textOf,
   type Usage,
 } from "../../core/conversation/message.ts"
 import type { Outcome } from "../../core/protocol/outcome.ts"
-import { type JsonObject } from "../text/json.ts"
+import { type JsonObject, objectAt } from "../text/json.ts"
 
 export const usageShape = (usage: Usage): JsonObject => ({
   input_tokens: usage.input,
@@ -20,6 +21,12 @@ export const usageShape = (usage: Usage): JsonObject => ({
 
 export const stopShape = ({ stop }: AssistantMessage): string | null => (stop === "interrupted" ? null : stop)
 
+/** Empty for a model that does not sign its thinking as Claude does. */
+const signatureOf = ({ native }: Thinking) => {
+  const { signature } = objectAt(native)
+  return typeof signature === "string" ? signature : ""
+}
+
 const blockShape = (block: Content | AssistantMessage["content"][number]) => {
   switch (block.type) {
     case "text":
@@ -27,7 +34,7 @@ const blockShape = (block: Content | AssistantMessage["content"][number]) => {
     case "image":
       return { type: "image", source: { type: "base64", media_type: block.mediaType, data: block.data } }
     case "thinking":
-      return { type: "thinking", thinking: block.text, signature: "" }
+      return { type: "thinking", thinking: block.text, signature: signatureOf(block) }
     case "tool_call":
       return { type: "tool_use", id: block.id, name: block.name, input: block.input }
   }
