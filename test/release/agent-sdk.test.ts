@@ -223,7 +223,10 @@ describe.each(["anthropic", "responses"])("on the %s wire", (wire) => {
   })
 
   it("serves an editor through claude-agent-acp", async () => {
-    const { cwd, env, path } = await project([bash("touch made"), { text: "Made it." }], { wire })
+    const { cwd, env, path } = await project(
+      [bash("touch made"), { text: "Made it." }, call("Agent", { prompt: "More." }), bash("touch more"), DONE, DONE],
+      { wire },
+    )
     const adapter = spawn(process.env.NODE24, [join(peers.folder, "node_modules/.bin/claude-agent-acp")], {
       cwd,
       env: { ...env, CLAUDE_CODE_EXECUTABLE: BIN },
@@ -233,6 +236,8 @@ describe.each(["anthropic", "responses"])("on the %s wire", (wire) => {
       await end(adapter)
       await until(() => !peris.some(isRunning))
     })
+    let log = ""
+    adapter.stderr.on("data", (data) => (log += data))
     const editor = connect(adapter.stdin, adapter.stdout, {
       "session/request_permission": ({ options }) => ({
         outcome: { outcome: "selected", optionId: options.find(({ kind }) => kind === "allow_once").optionId },
@@ -251,6 +256,11 @@ describe.each(["anthropic", "responses"])("on the %s wire", (wire) => {
     expect(editor.sent("session/request_permission")).toHaveLength(1)
     await editor.say(sessionId, "/cost")
     expect(said().match(/This run/g)).toHaveLength(1)
+
+    await editor.say(sessionId, "Have it made.")
+    const [, ofAgent, ofChild] = editor.updates("tool_call")
+    expect(ofChild._meta.claudeCode.parentToolUseId).toBe(ofAgent.toolCallId)
+    expect([existsSync(path("more")), log]).toEqual([true, expect.not.stringContaining("unattributed")])
   })
 })
 
@@ -329,6 +339,47 @@ describe("on any model", () => {
     await session.query.stopTask(session.messages.find(({ subtype }) => subtype === "task_started").task_id)
     const { status, output_file } = await session.next(({ subtype }) => subtype === "task_notification")
     expect([status, readFileSync(output_file, "utf8")]).toEqual(["stopped", expect.stringMatching(/^(started\s*)?$/)])
+  })
+
+  it("tells of a sub-agent as a task, in the foreground and in the background", async () => {
+    const agent = (prompt, more = {}) => call("Agent", { prompt, description: "Look around", ...more })
+    const { ask } = await setUp(({ raw, results }) => {
+      if (raw.includes("You are a sub-agent"))
+        return results.length > 0 ? { text: "A report." } : call("Glob", { pattern: "*.md" })
+      if (raw.includes("Started in the background")) return DONE
+      return results.length > 0
+        ? agent("Second", { subagent_type: "explorer", run_in_background: true })
+        : agent("First")
+    })
+    const { messages } = await ask("Go.", BYPASS)
+    const tasks = messages.filter(({ subtype }) => subtype?.startsWith("task_"))
+    const started = { subtype: "task_started", description: "Look around", task_type: "local_agent", spawn_depth: 1 }
+    const progress = { subtype: "task_progress", description: "Glob *.md", usage: { tool_uses: 1 } }
+    const ended = { subtype: "task_notification", status: "completed", usage: { tool_uses: 1 } }
+    expect(tasks).toMatchObject([
+      { ...started, prompt: "First", subagent_type: "general-purpose", is_backgrounded: false },
+      progress,
+      ended,
+      { ...started, prompt: "Second", subagent_type: "explorer", is_backgrounded: true },
+      progress,
+      ended,
+    ])
+    const firstCall = messages.find(({ type }) => type === "assistant").message.content[0]
+    expect(tasks.slice(0, 3).map(({ tool_use_id }) => tool_use_id)).toEqual(Array(3).fill(firstCall.id))
+    expect(readFileSync(tasks[2].output_file, "utf8")).toContain("A report.")
+    expect(tasks[2].usage.total_tokens).toBeGreaterThan(0)
+  })
+
+  it("tells of a sub-agent that was interrupted as stopped", async () => {
+    const { open } = await setUp([call("Agent", { prompt: "Wait." }), bash("sleep 100")])
+    const session = open(BYPASS)
+    const turn = session.say("Go.")
+    await until(() => session.messages.some(({ subtype }) => subtype === "task_progress"))
+    await session.query.interrupt()
+    await turn
+    expect(session.messages.filter(({ subtype }) => subtype === "task_notification")).toMatchObject([
+      { status: "stopped" },
+    ])
   })
 
   it("loads only the setting sources and skills that it is given", async () => {

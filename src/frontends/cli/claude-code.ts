@@ -104,7 +104,7 @@ const AREAS: ReadonlyArray<Area> = [
     name: "The Agent SDK",
     page: "agent-sdk.md",
     same: "Its launch flags, `initialize`, approvals, hooks, in-process servers and controls",
-    differs: "A guard that fails blocks. Only background work has `task_` lines. `/clear` is refused while work runs",
+    differs: "A guard that fails blocks. `stopTask` ends background work only. `/clear` is refused while work runs",
     absent: "`toolAliases`, `managedSettings` and `sessionStore`, which end the run",
   },
   {

@@ -1,6 +1,6 @@
 /** The lines that the host reads, other than those that begin and end a turn. */
 import { writeFileSync } from "node:fs"
-import { Effect } from "effect"
+import { Clock, Effect } from "effect"
 import { callFeature } from "../../../core/protocol/client.ts"
 import type { Published } from "../../../core/protocol/event.ts"
 import type { Failure, SessionHandle } from "../../../core/protocol/sessions.ts"
@@ -12,6 +12,7 @@ import { printJson, report } from "../../stdio.ts"
 import { translator } from "../json-lines.ts"
 import type { Line } from "../line.ts"
 import { lineUuids } from "../line-uuids.ts"
+import { agentRuns } from "./agent-runs.ts"
 import { realCalls } from "./real-calls.ts"
 
 export interface Printer {
@@ -53,18 +54,30 @@ export const makePrinter = (
     const outputs = outputsFolder((yield* Environment).periHome)
     const translate = translator(options.partialMessages, true)
     const withRealCalls = realCalls()
+    const runs = agentRuns()
     const withUuids = yield* lineUuids(session)
     const line = (line: Line) =>
       printJson(withinLimit({ ...line, session_id: session.id, uuid: line.uuid ?? crypto.randomUUID() }))
 
-    const saveOutput = (id: string) =>
-      Effect.flatMap(callFeature(session, { _tag: "ReadTask", id }, "TaskOutput"), ({ output }) =>
+    /** Gives the file's path, which is empty if the text could not be saved. */
+    const saveOutput = (output: Effect.Effect<string, Failure>) =>
+      Effect.flatMap(output, (text) =>
         attempt(outputs, () => {
           const path = newFile(outputs)
-          writeFileSync(path, output, { mode: 0o600 })
+          writeFileSync(path, text, { mode: 0o600 })
           return path
         }),
       ).pipe(Effect.catchAll(({ message }) => Effect.as(report(`peri: ${message}`), "")))
+
+    const outputOf = (id: string) =>
+      Effect.map(callFeature(session, { _tag: "ReadTask", id }, "TaskOutput"), ({ output }) => output)
+
+    const printRunLine = (ofRun: Line) =>
+      ofRun.subtype === "task_notification"
+        ? Effect.flatMap(saveOutput(Effect.succeed(String(ofRun.summary))), (output_file) =>
+            line({ ...ofRun, output_file }),
+          )
+        : line(ofRun)
 
     const linesOf = (event: Published) =>
       Effect.gen(function* () {
@@ -73,8 +86,9 @@ export const makePrinter = (
         const lines = (yield* withUuids(event, translate(event))).flatMap(withRealCalls)
         if (event._tag !== "TaskChanged") return lines
         const { id, kind, status } = event.task
-        const output_file = status === "running" ? undefined : yield* saveOutput(id)
-        return lines.map((line) => ({ ...line, task_type: TASK_TYPES[kind], output_file }))
+        const output_file = status === "running" ? undefined : yield* saveOutput(outputOf(id))
+        const ofAgent = runs.fieldsFor(event.task, event.source.agentId, yield* Clock.currentTimeMillis)
+        return lines.map((line) => ({ ...line, ...ofAgent, task_type: TASK_TYPES[kind], output_file }))
       })
 
     return {
@@ -83,6 +97,7 @@ export const makePrinter = (
         Effect.gen(function* () {
           const warning = warningOf(event)
           if (warning !== undefined) yield* report(warning)
+          yield* Effect.forEach(runs.linesFor(event, yield* Clock.currentTimeMillis), printRunLine)
           const shown = options.showsSubagentText ? event : withoutSubagentText(event)
           if (shown) yield* Effect.forEach(yield* linesOf(shown), line, { discard: true })
         }),
