@@ -176,7 +176,11 @@ describe("the shell", () => {
   it("gives a shell that was started ahead the whole command, in the right folder, and leaves none", async () => {
     const place = scratch({ "sub/old": "" })
     const text = `  你好 \\n 'a' "b" $HOME \`c\` \x01\t${"é".repeat(900)}`
-    const sibling = "until pgrep -P $PPID -x bash | grep -vx $$; do sleep 0.05; done"
+    const shells =
+      process.platform === "linux"
+        ? `grep -hs "^[0-9]* (bash) [^Z] $PPID " /proc/[0-9]*/stat | cut -d " " -f 1`
+        : "pgrep -P $PPID -x bash"
+    const sibling = `until ${shells} | grep -vx $$; do sleep 0.05; done`
     const { texts, failed } = await play(place, [
       bash("cd sub"),
       bash(`cat <<'END'\n${text}\nEND\ncat; env | grep -c PERI_COMMAND; true`),

@@ -1,6 +1,7 @@
 /** Runs the built binary as a user would: in a scratch project, with a scratch home, against the scripted model. */
 import { execFileSync, spawn, spawnSync } from "node:child_process"
 import { once } from "node:events"
+import { readFileSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 import { expect, onTestFinished } from "vitest"
 import { startModel } from "./model/index.mjs"
@@ -111,13 +112,18 @@ export const play = async (place, steps, args = ["--dangerously-skip-permissions
   })
 }
 
+/** Empty if there is no such process. A bare Linux has no `ps`, and other systems have no `/proc`. */
+const stateOf = (pid) => {
+  if (process.platform !== "linux") return String(spawnSync("ps", ["-o", "stat=", "-p", pid]).stdout).trim()
+  try {
+    return readFileSync(`/proc/${pid}/stat`, "utf8").replace(/^.*\) /s, "")
+  } catch {
+    return ""
+  }
+}
+
 /** A zombie is dead: a container may have no init to collect it. */
-export const isRunning = (pid) =>
-  /^[^Z]/.test(
-    spawnSync("ps", ["-o", "stat=", "-p", String(Number(pid))])
-      .stdout.toString()
-      .trim(),
-  )
+export const isRunning = (pid) => /^[^ZX]/.test(stateOf(String(Number(pid))))
 
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
 
