@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, writeFileSync } from "node:fs"
+import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
 import { call, end, git, lacks, play, project, start, until } from "../support/peri.ts"
@@ -169,6 +169,60 @@ it.skipIf(lacks("bwrap") || lacks("socat"))("guards the paths that match a denia
 
 it.skipIf(lacks("bwrap") || lacks("socat"))("runs nothing if more paths match than it can guard", async () => {
   const place = scratch(Object.fromEntries(Array.from({ length: 1001 }, (_, at) => [`all/${at}.key`, ""])))
-  const { texts } = await play(place, [bash("touch ran")], denying(["Edit(*.key)"]))
-  expect([texts[0], existsSync(place.path("ran"))]).toEqual([expect.stringMatching(/more match .*\*\.key/), false])
+  const { texts } = await play(place, [bash("touch ran")], denying(["Edit(*.key)", "Edit(.env)"]))
+  expect([texts[0], existsSync(place.path("ran"))]).toEqual([
+    expect.stringMatching(/most of them by .*\*\.key\. /),
+    false,
+  ])
+})
+
+it.skipIf(lacks("bwrap") || lacks("socat"))("guards a link's target and an empty folder that match", async () => {
+  const place = scratch({ "conf/dev": "Mine", "go.sh": "echo Theirs >conf/dev; touch db/migrations/a ran" })
+  symlinkSync("conf/dev", place.path(".env"))
+  mkdirSync(place.path("db/migrations"), { recursive: true })
+  await play(place, [bash("sh go.sh")], denying(["Edit(.env)", "Edit(migrations/**)"]))
+  expect([place.read("conf/dev"), readdirSync(place.path("db/migrations")), place.read("ran")]).toEqual([
+    "Mine",
+    [],
+    "",
+  ])
+})
+
+it.skipIf(lacks("bwrap") || lacks("socat")).each(["app", "app[1]"])(
+  "hides what a denial names with a choice or in another case, in %s",
+  async (name) => {
+    const files = { "a.key": "HUSH!", "B.PEM": "HUSH!", "deep/.env": "HUSH!", "secrets/a": "HUSH!", open: "Open." }
+    const place = scratch({
+      ...Object.fromEntries(Object.entries(files).map(([path, text]) => [`${name}/${path}`, text])),
+      [`${name}/go.sh`]: `cat ${Object.keys(files).join(" ")} 2>&-; true`,
+    })
+    const flags = denying(["Read(*.{pem,key})", "Read(.env)", "Read(/secrets/)"])
+    expect((await play({ ...place, cwd: place.path(name) }, [bash("sh go.sh")], flags)).texts).toEqual(["Open."])
+  },
+)
+
+const COMMIT = "git -c user.name=T -c user.email=t@example.invalid commit -qam Work"
+
+it.skipIf(lacks("bwrap") || lacks("socat"))(
+  "commits no deletion of a hidden folder, and refuses writes into one",
+  async () => {
+    const script = `exec 2>/dev/null; echo two >a; git add -A; ${COMMIT}; touch secrets/b || touch new/secrets/b || echo Refused`
+    const place = scratch({ a: "one", "secrets/key": "", ".gitignore": "new", "go.sh": script })
+    commitAll(place.cwd)
+    place.write({ "new/secrets/key": "" })
+    const { mode } = statSync(place.path("secrets"))
+    expect((await play(place, [bash("sh go.sh")], denying(["Read(secrets/)"]))).texts).toEqual(["Refused"])
+    expect(git(place.cwd, "show", "--format=%s", "--name-status")).toBe("Work\n\nM\ta\n")
+    expect(statSync(place.path("secrets")).mode).toBe(mode)
+  },
+)
+
+it.skipIf(lacks("bwrap") || lacks("socat"))("commits in a worktree, and cannot point git elsewhere", async () => {
+  const pointers = ".git $own/commondir $own/config.worktree $own/../../config $own/../../hooks/pre-commit"
+  const plant = `own=$(git rev-parse --git-dir); for path in ${pointers}; do echo x >>$path && echo $path; done 2>&-`
+  const place = scratch({ a: "one", "go.sh": `echo two >a; ${COMMIT}; ${plant}; echo Tried` })
+  commitAll(place.cwd)
+  git(place.cwd, "config", "extensions.worktreeConfig", "true")
+  const { texts } = await play(place, [bash("bash go.sh")], [...denying([]), "--worktree", "side"])
+  expect([texts, git(place.cwd, "show", "worktree-side:a")]).toEqual([["Tried"], "two\n"])
 })

@@ -9,7 +9,6 @@ import { dirname, join, relative, resolve } from "node:path"
 import { Data, Effect, type Scope } from "effect"
 import type { Failure } from "../../../core/protocol/sessions.ts"
 import type { Situation } from "../../../layers/permissions/file-rules.ts"
-import { anchored } from "../../../layers/permissions/paths.ts"
 import { Policy } from "../../../layers/permissions/policy.ts"
 import type { RuleKind } from "../../../layers/permissions/rule.ts"
 import { Settings, type Sourced } from "../../../layers/settings/settings.ts"
@@ -21,9 +20,10 @@ import { git } from "../../../layers/system/processes/git.ts"
 import { type Processes, type Program, run } from "../../../layers/system/processes/processes.ts"
 import { Scratch } from "../../../layers/system/scratch.ts"
 import { quote } from "../../../layers/system/shell-setup.ts"
-import { isPattern, pathsMatching } from "./patterns.ts"
+import { afterClosingMasks } from "./masks.ts"
+import { reachOf } from "./reach.ts"
 import type { SandboxFields } from "./settings.ts"
-import { type Guarded, holdingPlaces, isVacant, placesToHold, standInsAmong } from "./stand-ins.ts"
+import { type Guarded, holdingPlaces } from "./stand-ins.ts"
 
 export class SandboxError extends Data.TaggedError("SandboxError")<{ readonly message: string }> {}
 
@@ -60,48 +60,10 @@ export const check = Effect.gen(function* () {
   if (trial.code !== 0) return yield* unavailable(`${trial.stderr.trim()}. It needs unprivileged user namespaces.`)
 })
 
-/** A folder's name ends in a slash. */
-const named = (folder: string, ...names: ReadonlyArray<string>): ReadonlyArray<Guarded> =>
-  names.map((name) => ({ path: resolve(folder, name), isFolder: name.endsWith("/") }))
-
-const pathsOf = (guarded: ReadonlyArray<Guarded>) => guarded.map(({ path }) => path)
-
-/** Settings that run code, which a confined command must not be able to plant. */
-const protectedIn = (folder: string): ReadonlyArray<Guarded> => {
-  const repository = join(folder, ".git")
-  const ofGit = isVacant(repository) ? named(folder, ".git/") : named(repository, "hooks/", "config")
-  return [...named(folder, ".claude/", ".peri/", ".mcp.json"), ...ofGit]
-}
-
-const rulePaths = (situation: Situation, kind: RuleKind, tool: string) =>
-  situation.rules[kind]
-    .filter((rule) => rule.tool === tool && rule.specifier !== undefined)
-    .map((rule) => {
-      const { root, line } = anchored(rule, kind, situation)
-      return join(root, line.startsWith("/") ? "" : "**", line).replace(/(?<=.)\/(?:\*\*)?$/, "")
-    })
-
 const ruleHosts = ({ rules }: Situation, kind: RuleKind) =>
   rules[kind].flatMap(
     ({ tool, specifier }) => (tool === "WebFetch" && /^domain:(?!\*$)(.+)/.exec(specifier ?? "")?.[1]) || [],
   )
-
-/** The runtime guards these by itself, in the folder that it starts in. */
-const GUARDED_BY_RUNTIME = [
-  ".gitconfig",
-  ".gitmodules",
-  ".bashrc",
-  ".bash_profile",
-  ".zshrc",
-  ".zprofile",
-  ".profile",
-  ".ripgreprc",
-  ".vscode/",
-  ".idea/",
-]
-
-/** In other folders they get no stand-ins: an empty `.bash_profile` in a home folder would hide its `.profile`. */
-const startUpFilesIn = (folder: string) => named(folder, ...GUARDED_BY_RUNTIME).filter(({ path }) => Disk.stat(path))
 
 /** Variables that have git ignore the stand-ins, beside what the user's own excludes file names. */
 const hideStandIns = ({ env }: Program, root: string, standIns: ReadonlyArray<Guarded>, file: string) =>
@@ -131,40 +93,13 @@ export const confine = (
 ): Effect.Effect<Program, Failure, ConfinementServices | Scope.Scope> =>
   Effect.gen(function* () {
     const situation = yield* (yield* Policy).situation
-    const { home, periHome } = yield* Environment
+    const { periHome } = yield* Environment
     const scratch = yield* (yield* Scratch).folder
-    const paths = (key: keyof NonNullable<SandboxFields["filesystem"]>) =>
-      configured.flatMap(({ value, source }) =>
-        (value.filesystem?.[key] ?? []).map((path) => Disk.absolute(path, source.base, home)),
-      )
     const hosts = (key: "allowedDomains" | "deniedDomains" | "allowUnixSockets") =>
       configured.flatMap(({ value }) => value.network?.[key] ?? [])
-    const original = [...situation.mirrors].find(([copy]) => Disk.isWithin(copy, root))?.[1]
-    const writable = [root, ...(original ? [] : situation.workspace)]
-    // A worktree commits into the repository that it belongs to.
-    const ofGit = original ? ["objects", "refs", "logs", "worktrees"].map((name) => join(original, ".git", name)) : []
-    const allowWrite = [...writable, ...ofGit, scratch, ...paths("allowWrite")]
-    const protectedPaths = writable.flatMap(protectedIn)
-    const deniedByUser = [...paths("denyWrite"), ...rulePaths(situation, "deny", "Edit")]
-    const plainlyDenied = deniedByUser.filter((path) => !isPattern(path))
-    const patterns = process.platform === "linux" ? deniedByUser.filter(isPattern) : []
-    const matched = yield* pathsMatching(patterns, [...writable, ...paths("allowWrite")])
-    const guarded = [...protectedPaths, ...named(root, ...GUARDED_BY_RUNTIME, ...plainlyDenied)]
-    const places = process.platform === "linux" ? placesToHold(guarded, allowWrite) : []
-    const standIns = standInsAmong(places)
+    const { filesystem, places, standIns, masked } = yield* reachOf(root, configured)
     const config = {
-      filesystem: {
-        allowWrite,
-        denyWrite: [...pathsOf([...protectedPaths, ...writable.flatMap(startUpFilesIn)]), ...deniedByUser, ...matched],
-        denyRead: [
-          ...["settings.json", "oauth.json"].map((name) => join(periHome, name)),
-          ...paths("denyRead"),
-          ...rulePaths(situation, "deny", "Read"),
-          // This makes each a device, which programs such as npm do not take for a file of the project.
-          ...pathsOf(standIns.filter(({ isFolder }) => !isFolder)),
-        ],
-        allowRead: paths("allowRead"),
-      },
+      filesystem,
       network: {
         allowedDomains: [...hosts("allowedDomains"), ...ruleHosts(situation, "allow")],
         deniedDomains: [...hosts("deniedDomains"), ...ruleHosts(situation, "deny")],
@@ -183,7 +118,7 @@ export const confine = (
     )
     const file = join(folder, "settings.json")
     yield* Disk.attempt(file, () => writeFileSync(file, JSON.stringify(config)))
-    const inner = `cd ${quote(program.cwd)} && TMPDIR=${quote(scratch)} exec ${[program.command, ...program.args].map(quote).join(" ")}`
+    const inner = `cd ${quote(program.cwd)} || exit; export TMPDIR=${quote(scratch)}; ${yield* afterClosingMasks(program, masked)}`
     const args = [yield* runtimePath, "--settings", file, "-c", inner]
     const runtime: Program = {
       command: process.execPath,

@@ -1,81 +1,98 @@
 /** Linux can guard only whole paths, so a pattern stands for those that match it when a command starts. */
 import { basename } from "node:path"
-import { Effect } from "effect"
+import { Array as Arr, Effect, Order } from "effect"
 import type { Failure } from "../../../core/protocol/sessions.ts"
 import { ToolError } from "../../../core/tool/tool.ts"
 import { pathMatcher, reaches } from "../../../layers/permissions/paths.ts"
 import type { Rule } from "../../../layers/permissions/rule.ts"
 import * as Disk from "../../../layers/system/disk.ts"
 import { spellingsOf } from "../../../layers/system/files/glob-spellings.ts"
-import { ripgrep } from "../../../layers/system/files/ripgrep.ts"
-import type { Processes } from "../../../layers/system/processes/processes.ts"
+import { SYSTEM_PATH } from "../../../layers/system/processes/find-program.ts"
+import { type Processes, run } from "../../../layers/system/processes/processes.ts"
 
 /** Each path is a mount, and this many hold every command up for seconds. */
 const MAX_PATHS = 1000
 
-/** On Linux the runtime passes over a path in `denyWrite` that holds one of these. */
-const WILDCARD = /[*?[\]]/
+/** A rule such as `dist/**` would match in most installed packages, and so stop every install. */
+const NOT_SEARCHED = [".git", "node_modules", "site-packages"]
 
-export const isPattern = (path: string): boolean => WILDCARD.test(path) || spellingsOf(path).length > 1
+/** The runtime takes a path that holds one of these for a pattern. */
+const WILDCARDS = /[*?[\]]/g
+
+const hasWildcard = (path: string) => path.search(WILDCARDS) >= 0
+
+export const isPattern = (path: string): boolean => hasWildcard(path) || spellingsOf(path).length > 1
+
+/** The runtime knows no choices, such as `{a,b}`. */
+export const spelledOut = (paths: ReadonlyArray<string>): ReadonlyArray<string> =>
+  paths.flatMap((path) => spellingsOf(path).filter((spelling) => spelling === path || !spelling.includes("\\[")))
+
+/** On Linux the runtime passes over a pattern in `denyWrite`, so the folder above such a name is guarded. */
+export const forDenyWrite = (path: string): string => Disk.ancestors(path).find((one) => !hasWildcard(one)) ?? "/"
+
+/** In `denyRead` it follows patterns, and has no escapes. */
+export const forDenyRead = (path: string): string => path.replace(WILDCARDS, "?")
 
 /** The patterns are absolute, so nothing is relative to these. */
 const TOP = { cwd: "/", home: "/" }
 
-const asRule = (pattern: string): Rule => ({
-  text: pattern,
-  tool: "Edit",
-  specifier: `/${pattern}`,
-  base: "/",
-  from: "",
-})
+const asRule = (pattern: string): Rule => ({ text: pattern, tool: "", specifier: `/${pattern}`, base: "/", from: "" })
 
-/**
- * Globs for ripgrep that let through all that the pattern can match, and little else. They go by its last name,
- * up to the first character that ripgrep might read in another way.
- */
+const matcherOf = (pattern: string) => pathMatcher(asRule(pattern), "deny", TOP)
+
+/** Lets through all that the pattern can match: its last name, up to what `find` might read in another way. */
 const sieveFor = (pattern: string) =>
-  spellingsOf(pattern)
-    .map((spelling) => basename(spelling).replace(/\**[[\\{}].*/s, "*"))
-    .flatMap((name) => [`--glob=**/${name}`, `--glob=**/${name}/**`])
+  spellingsOf(pattern).map((spelling) => basename(spelling).replace(/[[\\].*/s, "*"))
 
-/** The outermost path that matches, or the folder above it if the runtime would take its name for a pattern. */
-const placeOf = (file: string, matches: (path: string) => boolean) => {
-  const outermost = Disk.ancestors(file).findLast(matches)
-  return outermost && Disk.ancestors(outermost).find((path) => !WILDCARD.test(path))
-}
+const anyOf = (test: string, names: ReadonlyArray<string>) => [
+  "(",
+  ...names.flatMap((name) => ["-o", test, name]).slice(1),
+  ")",
+]
 
-const placesIn = (folder: string, patterns: ReadonlyArray<string>) =>
+/** Files, folders and links, the outermost only. It stops once it has more than the limit. */
+const matchesIn = (folder: string, patterns: ReadonlyArray<string>) =>
   Effect.gen(function* () {
-    const matchers = patterns.map((pattern) => pathMatcher(asRule(pattern), "deny", TOP))
-    const matches = (path: string) => matchers.some((matcher) => matcher(path))
-    const sieve = patterns.flatMap(sieveFor)
-    // A rule such as `dist/**` would match in most installed packages, and so stop every install.
-    const args = ["--files", "--no-ignore", "--glob-case-insensitive", ...sieve, "--glob=!node_modules"]
-    const places = new Set<string>()
-    yield* ripgrep({ args, path: folder, cwd: folder, env: {}, separator: "\0" }, (file) => {
-      const isCovered = Disk.ancestors(file).some((path) => places.has(path))
-      const place = isCovered ? undefined : placeOf(file, matches)
-      if (place) places.add(place)
-      return places.size <= MAX_PATHS
-    })
-    return [...places]
+    const matchers = patterns.map(matcherOf)
+    const sieve = anyOf("-iname", patterns.flatMap(sieveFor))
+    const args = [folder, ...anyOf("-name", NOT_SEARCHED), "-prune", "-o", ...sieve, "-print0"]
+    // It ends with 1 if a folder cannot be listed, as a command then cannot list it either.
+    const { stdout } = yield* run({ command: "find", args, cwd: "/", env: { PATH: SYSTEM_PATH }, timeout: "1 minute" })
+    const found = new Set<string>()
+    for (const path of [folder, ...stdout.split("\0").filter(Boolean)]) {
+      if (found.size > MAX_PATHS) break
+      if (Disk.ancestors(path).some((above) => found.has(above))) continue
+      if (matchers.some((matches) => matches(path))) found.add(path)
+    }
+    return [...found]
   })
 
-/** The existing paths in these folders that match one of the absolute patterns. */
+/** A link may lead nowhere, or to a device such as `/dev/null`, which every command needs. */
+const isFileOrFolder = (path: string) => {
+  const stats = Disk.stat(path)
+  return stats !== undefined && (stats.isFile() || stats.isDirectory())
+}
+
+const tooMany = (patterns: ReadonlyArray<string>, found: ReadonlyArray<string>) => {
+  const byCount = Order.mapInput(Order.number, (pattern: string) => found.filter(matcherOf(pattern)).length)
+  const widest = Arr.sort(patterns, byCount).at(-1)
+  return new ToolError({
+    message: `The sandbox can guard at most ${MAX_PATHS} paths, and more are denied, most of them by ${widest}. Nothing was run. Deny whole folders by their own paths, as in Edit(/db/migrations).`,
+  })
+}
+
+/** The real paths of what exists in these folders, and matches one of the absolute paths that is a pattern. */
 export const pathsMatching = (
-  patterns: ReadonlyArray<string>,
+  denied: ReadonlyArray<string>,
   folders: ReadonlyArray<string>,
 ): Effect.Effect<ReadonlyArray<string>, Failure, Processes> =>
   Effect.gen(function* () {
+    const patterns = denied.filter(isPattern)
     const found: Array<string> = []
     for (const folder of new Set(folders.map((folder) => Disk.realTarget(folder)))) {
       const reaching = patterns.filter((pattern) => reaches(asRule(pattern), folder, TOP))
-      if (reaching.length === 0 || !Disk.stat(folder)?.isDirectory()) continue
-      found.push(...(yield* placesIn(folder, reaching)))
+      if (reaching.length > 0) found.push(...(yield* matchesIn(folder, reaching)))
     }
-    if (found.length <= MAX_PATHS) return found
-    const names = patterns.join(", ")
-    return yield* new ToolError({
-      message: `The sandbox can guard at most ${MAX_PATHS} paths, and more match ${names}. Deny their folders instead. Nothing was run.`,
-    })
+    if (found.length > MAX_PATHS) return yield* tooMany(patterns, found)
+    return found.map((path) => Disk.realTarget(path)).filter(isFileOrFolder)
   })
