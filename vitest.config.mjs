@@ -7,7 +7,10 @@ const markdownAsText = {
   transform: (text, id) => (id.endsWith(".md") ? `export default ${JSON.stringify(text)}` : undefined),
 }
 
-const project = (test) => ({ plugins: [markdownAsText], test: { testTimeout: 120_000, hookTimeout: 60_000, ...test } })
+const project = (test) => ({
+  plugins: [markdownAsText],
+  test: { setupFiles: "test/support/between-tests.ts", testTimeout: 120_000, hookTimeout: 60_000, ...test },
+})
 
 const SLOW = ["test/slow/*.test.ts", "test/docs/examples.test.ts"]
 
