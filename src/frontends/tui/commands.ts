@@ -46,7 +46,7 @@ const localCommands: ReadonlyArray<LocalCommand> = [
     run: ({ screen, session }, args) =>
       Effect.gen(function* () {
         const model = args || (yield* screen.oneDialog(pickModel(screen, session)))
-        if (model) yield* switchModel(screen, session, model)
+        if (model) yield* switchModel(screen, session, model, args !== "")
       }),
   },
   {

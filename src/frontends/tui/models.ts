@@ -49,15 +49,18 @@ export const switchModel = (
   screen: Screen,
   session: SessionHandle,
   model: string,
+  wasTyped: boolean,
 ): Effect.Effect<void, Failure, Environment> =>
   Effect.gen(function* () {
     const { controls } = yield* session.describe
     yield* session.submit(Command.Configure({ change: { model } }))
-    const { modelProblem } = yield* session.describe
+    const { modelProblem, model: chosen } = yield* session.describe
     if (modelProblem) {
       yield* session.submit(Command.Configure({ change: { model: controls.model } }))
       return yield* screen.say("error", modelProblem)
     }
     yield* screen.say("info", `The model is now ${model}, in new sessions too.`)
+    if (wasTyped && !chosen?.prices)
+      yield* screen.say("warning", `Peri has no record of ${model}. If that is a slip, /model lists the models.`)
     yield* remember(model)
   })
