@@ -16,6 +16,7 @@ import { wellFormed } from "../../core/conversation/unicode.ts"
 import type { StoredThread } from "../../core/thread/thread-store.ts"
 import { toImage } from "../system/files/images.ts"
 import { type JsonObject, objectAt, parseObject } from "../text/json.ts"
+import { isModeLine } from "./transcripts/mode-line.ts"
 
 const listIn = (value: unknown) =>
   (typeof value === "string" ? [{ type: "text", text: value }] : Array.isArray(value) ? value : []).map(objectAt)
@@ -29,13 +30,16 @@ const contentOf = (blocks: ReadonlyArray<JsonObject>): Effect.Effect<ReadonlyArr
     return Effect.match(image, { onSuccess: (block) => [block], onFailure: ({ message }) => [text(`[${message}]`)] })
   }).pipe(Effect.map((lists) => lists.flat()))
 
+const isSaid = (line: JsonObject) =>
+  (line.type === "user" || line.type === "assistant") &&
+  !line.isSidechain &&
+  !line.isApiErrorMessage &&
+  !isModeLine(line)
+
 /** The branch that ends in the last message, with the blocks and results that hang beside it. */
 const latestBranch = (lines: ReadonlyArray<JsonObject>) => {
   const byId = new Map(lines.flatMap((line) => (line.uuid ? [[line.uuid, line]] : [])))
-  const messages = lines.filter(
-    ({ type, isSidechain, isApiErrorMessage }) =>
-      (type === "user" || type === "assistant") && !isSidechain && !isApiErrorMessage,
-  )
+  const messages = lines.filter(isSaid)
   const branch = new Set<JsonObject>()
   for (let line = messages.at(-1); line && !branch.has(line); line = byId.get(line.parentUuid ?? "")) branch.add(line)
   const replies = new Set([...branch].map(replyOf).filter(Boolean))

@@ -1,6 +1,7 @@
 /** Leaves each conversation in Claude Code's transcript format, for the programs that read those. */
 
 import { Effect, Layer } from "effect"
+import { Controls } from "../../core/agent/controls.ts"
 import { SessionEvents } from "../../core/agent/events.ts"
 import { Role } from "../../core/agent/role.ts"
 import { Middleware } from "../../core/chain/middleware.ts"
@@ -34,15 +35,23 @@ const layer = Layer.effect(
       return warn(`The thread is stored, but its transcript was not written. ${message}`)
     }
 
-    const write = Effect.gen(function* () {
+    const controls = yield* Controls
+    let modeAtLastWrite = (yield* controls.lasting).mode
+
+    const catchUp = Effect.gen(function* () {
       if ((yield* thread.transcript).messages.length === 0) return
+      modeAtLastWrite = (yield* controls.lasting).mode
       yield* (yield* writer).write
     }).pipe(
       // A store that is lost fails the turn, which says so. The next write catches up.
       Effect.catchTag("StoreError", () => Effect.void),
       Effect.catchAll(warnOnce),
-      Effect.ensuring(Effect.sync(() => moments.clear())),
       Effect.uninterruptible,
+    )
+    // Only between steps: during one, a result that is noted may not be stored yet.
+    const write = Effect.ensuring(
+      catchUp,
+      Effect.sync(() => moments.clear()),
     )
 
     const note = (id: string, details?: unknown) =>
@@ -50,11 +59,17 @@ const layer = Layer.effect(
     const noteStart = Effect.as(note(TURN), [])
     const noNotes = Effect.succeed([])
 
+    // An editor reopens a session in its transcript's mode, so a change does not wait for an end that may never come.
+    const writeIfDue = Effect.flatMap(controls.lasting, ({ mode }) =>
+      moments.size > MAX_WAITING || mode !== modeAtLastWrite ? Effect.zipRight(write, noteStart) : noNotes,
+    )
+
     return {
       beforeAgent: noteStart,
-      beforeModel: Effect.suspend(() => (moments.size > MAX_WAITING ? Effect.zipRight(write, noteStart) : noNotes)),
+      beforeModel: writeIfDue,
       afterModel: ({ id }) => note(id),
       afterTool: ({ id }, result) => Effect.as(note(id, result.details), result),
+      afterConfigure: ({ mode }) => (mode === undefined ? Effect.void : catchUp),
       afterTurn: () => write,
     }
   }),

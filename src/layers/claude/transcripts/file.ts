@@ -8,12 +8,14 @@ import { dirname } from "node:path"
 import { isDeepStrictEqual } from "node:util"
 import { type Effect } from "effect"
 import { type Message, textOf } from "../../../core/conversation/message.ts"
+import type { PermissionMode } from "../../../core/protocol/choices.ts"
 import * as Disk from "../../system/disk.ts"
 import { VERSION } from "../../system/environment.ts"
 import { branchOf, projectOf } from "../../system/project.ts"
 import { type JsonObject, parseObject } from "../../text/json.ts"
 import { apiMessage } from "../api-messages.ts"
 import { messageUuid } from "../message-ids.ts"
+import { modeLine, recordedMode } from "./mode-line.ts"
 import { type Subject, transcriptPath } from "./places.ts"
 import type { Moment } from "./transcripts.ts"
 
@@ -32,20 +34,27 @@ const linesFrom = (descriptor: number, from: number, size: number) => {
   const bytes = Buffer.alloc(size - from)
   readSync(descriptor, bytes, 0, bytes.length, from)
   const digests = new Map<unknown, string>()
+  let lastMode: unknown
   let start = 0
   for (let end = bytes.indexOf(NEWLINE); end >= 0; end = bytes.indexOf(NEWLINE, start)) {
-    const { uuid, message } = parseObject(bytes.toString("utf8", start, end))
+    const { uuid, message, type, permissionMode } = parseObject(bytes.toString("utf8", start, end))
     digests.set(uuid, digestOf(message))
+    if (type === "user") lastMode = permissionMode ?? lastMode
     start = end + 1
   }
-  return { digests, isTorn: start < bytes.length }
+  return { digests, lastMode, isTorn: start < bytes.length }
 }
 
-const fieldsOf = (message: Message, uuid: string, details: unknown): JsonObject => {
+const fieldsOf = (
+  message: Message,
+  uuid: string,
+  details: unknown,
+  permissionMode: PermissionMode | undefined,
+): JsonObject => {
   // A fork repeats its origin's replies. Programs that add up usage count those with the same two ids once.
   if (message.role === "assistant") return { type: "assistant", requestId: uuid }
   if (message.role === "tool") return { type: "user", toolUseResult: details ?? textOf(message) }
-  return { type: "user", ...(message.kind !== "prompt" && { isMeta: true }) }
+  return message.kind === "prompt" ? { type: "user", permissionMode } : { type: "user", isMeta: true }
 }
 
 /** The start of the conversation that the file is known to hold, and the file's size then. */
@@ -53,12 +62,25 @@ interface Written {
   readonly count: number
   readonly bytes: number
   readonly last?: Message | undefined
+  readonly lastUuid: string | null
+  /** The last permission mode that the file names. */
+  readonly mode?: unknown
 }
 
-const NOTHING: Written = { count: 0, bytes: 0 }
+const NOTHING: Written = { count: 0, bytes: 0, lastUuid: null }
+
+/** What the file should hold besides the messages. */
+export interface Facts {
+  /** The mode in which an editor is to reopen the session. */
+  readonly mode?: PermissionMode | undefined
+}
 
 /** Takes the whole conversation, with what compaction has hidden, and gives the path of the file that now holds it. */
-export type UpdateTranscript = (home: string, messages: ReadonlyArray<Message>) => Effect.Effect<string, Disk.FileError>
+export type UpdateTranscript = (
+  home: string,
+  messages: ReadonlyArray<Message>,
+  facts?: Facts,
+) => Effect.Effect<string, Disk.FileError>
 
 /** The line by which Claude Code's listings know a name that the user gave. The last one counts. */
 export const appendTitle = (
@@ -79,14 +101,23 @@ export const transcriptFile = (
   const common = { isSidechain: agentId !== undefined, agentId, sessionId, cwd, version: VERSION, writer: WRITER }
   let written = NOTHING
 
-  const catchUp = (descriptor: number, messages: ReadonlyArray<Message>) => {
+  const catchUp = (descriptor: number, messages: ReadonlyArray<Message>, { mode }: Facts) => {
     const { size } = fstatSync(descriptor)
     const goesOn = size >= written.bytes && isDeepStrictEqual(messages[written.count - 1], written.last)
     const from = goesOn ? written : NOTHING
-    const { digests, isTorn } = linesFrom(descriptor, from.bytes, size)
+    const { digests, lastMode, isTorn } = linesFrom(descriptor, from.bytes, size)
     if (isTorn) writeFileSync(descriptor, "\n")
     const gitBranch = branchOf(projectOf(cwd))
-    let parentUuid = from.last ? messageUuid(from.last, from.count - 1, agentId ?? sessionId) : null
+    const permissionMode = mode && recordedMode(mode)
+    let modeInFile = lastMode ?? from.mode
+    let parentUuid = from.lastUuid
+
+    const append = (line: JsonObject, time: number) => {
+      const place = { parentUuid, timestamp: new Date(time).toISOString(), gitBranch }
+      writeFileSync(descriptor, `${JSON.stringify({ ...line, ...place, ...common })}\n`)
+      modeInFile = line.permissionMode ?? modeInFile
+    }
+
     let time = 0
     for (const [offset, message] of messages.slice(from.count).entries()) {
       const uuid = messageUuid(message, from.count + offset, agentId ?? sessionId)
@@ -96,24 +127,23 @@ export const transcriptFile = (
         digests.clear()
         const moment = takeMoment(message)
         time = Math.max(time, moment?.time ?? (time || Date.now()))
-        const own = { message: shape, uuid, parentUuid, timestamp: new Date(time).toISOString(), gitBranch }
-        writeFileSync(
-          descriptor,
-          `${JSON.stringify({ ...fieldsOf(message, uuid, moment?.details), ...own, ...common })}\n`,
-        )
+        append({ ...fieldsOf(message, uuid, moment?.details, permissionMode), message: shape, uuid }, time)
       }
       parentUuid = uuid
     }
-    written = { count: messages.length, bytes: fstatSync(descriptor).size, last: messages.at(-1) }
+    const isModeUntold = permissionMode !== undefined && permissionMode !== modeInFile
+    if (isModeUntold && messages.length > 0) append(modeLine(permissionMode), Date.now())
+    const bytes = fstatSync(descriptor).size
+    written = { count: messages.length, bytes, last: messages.at(-1), lastUuid: parentUuid, mode: modeInFile }
   }
 
-  return (home, messages) => {
+  return (home, messages, facts = {}) => {
     const path = transcriptPath(home, subject)
     return Disk.attempt(path, () => {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
       const descriptor = openSync(path, "a+", 0o600)
       try {
-        catchUp(descriptor, messages)
+        catchUp(descriptor, messages, facts)
         return path
       } finally {
         closeSync(descriptor)

@@ -3,6 +3,7 @@
 import { mkdirSync, readlinkSync, symlinkSync } from "node:fs"
 import { dirname } from "node:path"
 import { Effect } from "effect"
+import { Controls } from "../../../core/agent/controls.ts"
 import { Role } from "../../../core/agent/role.ts"
 import type { Message } from "../../../core/conversation/message.ts"
 import { SessionId } from "../../../core/session/session-id.ts"
@@ -45,7 +46,7 @@ export interface TranscriptWriter {
   readonly writeIn: (folder: string) => Effect.Effect<string, StoreError | Disk.FileError>
 }
 
-export type WriterServices = Role | SessionId | SessionOptions | Thread | Environment | Transcripts | Secrets
+export type WriterServices = Role | Controls | SessionId | SessionOptions | Thread | Environment | Transcripts | Secrets
 
 export const makeWriter: Effect.Effect<TranscriptWriter, never, WriterServices> = Effect.gen(function* () {
   const { agentId, parent } = yield* Role
@@ -53,6 +54,7 @@ export const makeWriter: Effect.Effect<TranscriptWriter, never, WriterServices> 
   const { mask } = yield* Secrets
   const environment = yield* Environment
   const thread = yield* Thread
+  const controls = yield* Controls
   const subject = { sessionId: yield* SessionId, cwd: (yield* SessionOptions).cwd, agentId: parent && agentId }
   const moments = momentsOf(agentId)
 
@@ -74,7 +76,10 @@ export const makeWriter: Effect.Effect<TranscriptWriter, never, WriterServices> 
 
   const writeIn = (folder: string) =>
     Effect.gen(function* () {
-      const path = yield* update(folder, yield* wholeConversation)
+      const isShared = folder === transcriptsHome(environment.claudeHome)
+      const messages = yield* wholeConversation
+      const mode = isShared && !parent ? (yield* controls.lasting).mode : undefined
+      const path = yield* update(folder, messages, { mode })
       const name = parent ? undefined : (yield* about.get)?.name
       if (name && name !== title) yield* appendTitle(path, subject.sessionId, name)
       title = name
