@@ -1,14 +1,28 @@
 /** The real Agent SDK and `claude-agent-acp` reopen and fork sessions, which they know only by their transcripts. */
 import { spawn } from "node:child_process"
-import { existsSync } from "node:fs"
-import { join } from "node:path"
-import { describe, expect, it, onTestFinished } from "vitest"
+import { randomUUID } from "node:crypto"
+import { existsSync, readFileSync, writeFileSync } from "node:fs"
+import { dirname, join } from "node:path"
+import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { connect } from "../support/acp-client.mjs"
 import { installSdk, perisOf, sdkProject } from "../support/agent-sdk.ts"
 import { BIN, call, end, isRunning, until } from "../support/peri.ts"
+import { writeFiles } from "../support/scratch.ts"
 
 const peers = installSdk()
 const DONE = { text: "Done." }
+const setUp = async (script, setup = {}) => {
+  const place = await sdkProject(peers, script, setup)
+  // The SDK's functions remember the first home folder that they see.
+  vi.stubEnv("CLAUDE_CONFIG_DIR", join(place.home, ".claude"))
+  return place
+}
+
+const pathOf = ({ home, cwd }, id) => join(home, ".claude/projects", cwd.replace(/[^a-z\d]/gi, "-"), `${id}.jsonl`)
+const textIn = ({ content }) =>
+  typeof content === "string" ? content : content.map((block) => block.text ?? block.type).join()
+/** What the SDK finds in a session's transcript. */
+const listed = async (id) => (await peers.sdk.getSessionMessages(id)).map(({ message }) => textIn(message))
 
 /** An editor on a new adapter. It answers each question with the option that `choose` picks. */
 const openEditor = async ({ cwd, env }, { capabilities = {}, choose = ({ kind }) => kind === "reject_once" } = {}) => {
@@ -44,7 +58,7 @@ const modeOnLoading = async (place, id) => (await (await openEditor(place)).sess
 
 describe("the mode of a reopened session", () => {
   it("is that of its last prompt, so plan mode still stops a write", async () => {
-    const place = await sdkProject(peers, [DONE, call("Write", { file_path: "new.txt", content: "x" }), DONE])
+    const place = await setUp([DONE, call("Write", { file_path: "new.txt", content: "x" }), DONE])
     const first = await openEditor(place)
     const id = await first.begin("plan")
     await first.say(id, "Think.")
@@ -56,7 +70,7 @@ describe("the mode of a reopened session", () => {
   })
 
   it("is one that was chosen after the last prompt, which adds nothing to what is shown", async () => {
-    const place = await sdkProject(peers, [DONE])
+    const place = await setUp([DONE])
     const first = await openEditor(place)
     const id = await first.begin("acceptEdits")
     await first.say(id, "Work.")
@@ -68,7 +82,7 @@ describe("the mode of a reopened session", () => {
   })
 
   it("is the one in which a plan was accepted", async () => {
-    const place = await sdkProject(peers, [call("ExitPlanMode", { plan: "Dig." }), DONE])
+    const place = await setUp([call("ExitPlanMode", { plan: "Dig." }), DONE])
     const editor = await openEditor(place, { choose: ({ kind }) => kind === "allow_once" })
     const id = await editor.begin("plan")
     await editor.say(id, "Plan.")
@@ -77,9 +91,7 @@ describe("the mode of a reopened session", () => {
   })
 
   it("is the one that the model entered in a turn that never ended", async () => {
-    const place = await sdkProject(peers, ({ results }) =>
-      results.length === 0 ? call("EnterPlanMode") : new Promise(() => {}),
-    )
+    const place = await setUp(({ results }) => (results.length === 0 ? call("EnterPlanMode") : new Promise(() => {})))
     const editor = await openEditor(place, { choose: ({ kind }) => kind === "allow_once" })
     const id = await editor.begin("acceptEdits")
     editor.say(id, "Plan.").catch(() => {})
@@ -90,8 +102,129 @@ describe("the mode of a reopened session", () => {
   })
 
   it("asks, if it was one that the adapter does not offer", async () => {
-    const place = await sdkProject(peers, [DONE])
+    const place = await setUp([DONE])
     const { result } = await place.ask("Go.", { permissionMode: "dontAsk" })
     expect(await modeOnLoading(place, result.session_id)).toBe("default")
+  })
+})
+
+/** As Claude Code writes one: a line for each block of a reply, and lines that are no messages. */
+const foreignTranscript = (sessionId, cwd) => {
+  const reply = (id, block) => ({
+    type: "assistant",
+    message: { id, role: "assistant", model: "claude-opus-5-5", content: [block] },
+  })
+  const user = (content) => ({ type: "user", message: { role: "user", content } })
+  const lines = [
+    { ...user("Find the quince."), permissionMode: "acceptEdits" },
+    { type: "attachment", attachment: { type: "date", date: "2026-01-01" } },
+    reply("first", { type: "text", text: "Looking." }),
+    reply("first", { type: "tool_use", id: "toolu_1", name: "Glob", input: { pattern: "*" } }),
+    user([{ type: "tool_result", tool_use_id: "toolu_1", content: "Nothing." }]),
+    reply("second", { type: "thinking", thinking: "None.", signature: "c2lnbmVk" }),
+    reply("second", { type: "text", text: "There is none." }),
+  ]
+  const uuids = lines.map(() => randomUUID())
+  const placed = (line, at) => ({
+    ...line,
+    uuid: uuids[at],
+    parentUuid: uuids[at - 1] ?? null,
+    timestamp: new Date(at).toISOString(),
+    sessionId,
+    cwd,
+  })
+  return lines.map((line, at) => `${JSON.stringify(placed(line, at))}\n`).join("")
+}
+
+describe("a transcript that has no thread", () => {
+  const replies = (...texts) => texts.map((text) => ({ text }))
+
+  it("goes on as a fork, whose lines stay as they were and come once", async () => {
+    const place = await setUp(replies("Ant.", "Bee.", "Cat.", "Dog."))
+    const origin = (await place.ask("One.")).result.session_id
+    const { sessionId } = await peers.sdk.forkSession(origin)
+    const copied = readFileSync(pathOf(place, sessionId), "utf8")
+    await place.ask("Two.", { resume: sessionId })
+    await place.ask("Three.", { resume: sessionId })
+    expect(place.model.requests[2].text).toMatch(/One\.[^]*Ant\.[^]*Two\.[^]*Bee\.[^]*Three\./)
+    const grown = readFileSync(pathOf(place, sessionId), "utf8")
+    expect([grown.startsWith(copied), grown.match(/"Ant\."/g).length]).toEqual([true, 1])
+    expect([await listed(origin), await listed(sessionId)]).toEqual([
+      ["One.", "Ant."],
+      ["One.", "Ant.", "Two.", "Bee.", "Three.", "Cat."],
+    ])
+
+    const [, { uuid }] = await peers.sdk.getSessionMessages(sessionId)
+    await place.ask("Four.", { resume: sessionId, resumeSessionAt: uuid })
+    expect(place.model.requests[3].text).not.toContain("Two.")
+    expect(await listed(sessionId)).toEqual(["One.", "Ant.", "Four.", "Dog."])
+    expect(readFileSync(pathOf(place, sessionId), "utf8").match(/"Ant\."/g)).toHaveLength(1)
+  })
+
+  it("keeps apart the replies of a provider that repeats its ids", async () => {
+    const place = await setUp(replies("Ant.", "Bee.", "Cat."))
+    const origin = (await place.ask("One.")).result.session_id
+    await place.ask("Two.", { resume: origin })
+    const { sessionId } = await peers.sdk.forkSession(origin)
+    const path = pathOf(place, sessionId)
+    writeFileSync(path, readFileSync(path, "utf8").replaceAll(/"message":\{"id":"[^"]+"/g, '"message":{"id":"same"'))
+    await place.ask("Three.", { resume: sessionId })
+    expect(place.model.requests[2].text).toMatch(/One\.[^]*Ant\.[^]*Two\.[^]*Bee\.[^]*Three\./)
+  })
+
+  it("is forked by an editor, in the mode that its origin is in", async () => {
+    const place = await setUp(replies("Ant.", "Bee."))
+    const editor = await openEditor(place)
+    const origin = await editor.begin("acceptEdits")
+    await editor.say(origin, "One.")
+    await editor.setMode(origin, "plan")
+    const { sessionId } = await editor.session("fork", origin)
+    expect((await editor.session("resume", sessionId)).modes.currentModeId).toBe("plan")
+    await editor.say(sessionId, "Two.")
+    expect(place.model.requests[1].text).toMatch(/One\.[^]*Ant\.[^]*Two\./)
+    expect(place.model.requests[1].text).not.toContain("The permission mode is now")
+  })
+
+  it("loads if Claude Code made it, also in another folder", async () => {
+    const place = await setUp(replies("Still none."))
+    const id = randomUUID()
+    const path = pathOf({ ...place, cwd: "/srv/elsewhere" }, id)
+    const theirs = foreignTranscript(id, "/srv/elsewhere")
+    writeFiles(dirname(path), { [`${id}.jsonl`]: theirs })
+    const editor = await openEditor(place)
+    await editor.session("load", id)
+    await editor.setMode(id, "plan")
+    await editor.say(id, "Again.")
+    await editor.quit()
+    expect(place.model.requests[0].text).toMatch(/Find the quince[^]*Looking[^]*There is none[^]*Again/)
+    expect(await listed(id)).toEqual([
+      "Find the quince.",
+      "Looking.",
+      "tool_use",
+      "tool_result",
+      "thinking",
+      "There is none.",
+      "Again.",
+      "Still none.",
+    ])
+    expect([await modeOnLoading(place, id), existsSync(pathOf(place, id))]).toEqual(["plan", false])
+  })
+
+  it("is not removed with the thread that was made of it", async () => {
+    const place = await setUp([DONE, DONE])
+    const { sessionId } = await peers.sdk.forkSession((await place.ask("One.")).result.session_id)
+    await place.ask("Two.", { resume: sessionId })
+    await until(() => perisOf(process.pid).length === 0)
+    expect((await place.peri(["threads", "delete", sessionId])).code).toBe(0)
+    expect(await listed(sessionId)).toEqual(["One.", "Done.", "Two.", "Done."])
+  })
+
+  it("is not looked for outside the folder, and an id that is nowhere is named as the adapter expects", async () => {
+    const place = await setUp([])
+    writeFiles(place.home, { ".claude/outside.jsonl": foreignTranscript("outside", place.cwd) })
+    await expect(place.ask("Go.", { resume: "../../outside" })).rejects.toThrow("No conversation found with session ID")
+    const id = randomUUID()
+    await expect((await openEditor(place)).session("resume", id)).rejects.toMatchObject({ code: -32002 })
+    expect((await place.peri(["-p", "Go.", "-r", id])).stderr).toContain("peri: There is no thread with the id")
   })
 })

@@ -4,7 +4,8 @@ import type { Message } from "../../core/conversation/message.ts"
 import { effective } from "../../core/conversation/transcript.ts"
 import type { Options } from "../../core/protocol/options.ts"
 import { type StoredThread, StoreError } from "../../core/thread/thread-store.ts"
-import { namesMessage } from "../claude/message-ids.ts"
+import { messageUuid, namesMessage } from "../claude/message-ids.ts"
+import { adoptionIn } from "../claude/transcripts/adoption.ts"
 
 const isTurnOf = (promptKey: string, messages: ReadonlyArray<Message>): boolean => {
   const [first, ...rest] = messages.filter((message) => message.role !== "user" || message.kind !== "info")
@@ -20,7 +21,11 @@ export const lengthUpTo = (
     const entry = entries[at]
     return entry?.type === "message" ? [{ at, message: entry.message }] : []
   })
-  const position = said.findIndex(({ message }, position) => namesMessage(uuid, message, position, header.id))
+  const adopted = adoptionIn(entries)?.lines
+  const isMeant = (message: Message, position: number) =>
+    namesMessage(uuid, message, position, header.id) ||
+    adopted?.[messageUuid(message, position, header.id)]?.includes(uuid)
+  const position = said.findIndex(({ message }, position) => isMeant(message, position))
   const last = said[position]
   if (!last) return new StoreError({ reason: "missing", message: `The thread ${header.id} has no message ${uuid}.` })
 

@@ -24,19 +24,23 @@ export const exportLines = (threads: ReadonlyArray<StoredThread>): ReadonlyArray
     .flatMap(({ header, entries }) => [{ format: "peri-thread", version: FORMAT_VERSION, header }, ...entries])
     .map((line) => JSON.stringify(line))
 
+export const readLines = (path: string): Effect.Effect<ReadonlyArray<string>, Disk.FileError> =>
+  Disk.attempt(path, () => {
+    if (statSync(path).size > MAX_FILE_BYTES) throw new Error("it is larger than the limit of 1 GiB")
+    const lines: Array<string> = []
+    const feed = lineSplitter(
+      MAX_LINE_BYTES,
+      (line) => lines.push(line.trim()),
+      () => lines.push("(too long)"),
+    )
+    for (const piece of [readFileSync(path), Buffer.from("\n")]) feed(piece)
+    return lines
+  })
+
 /** The threads in an export of Peri's, or the one in a transcript of Claude Code's. */
 export const readThreads = (path: string): Effect.Effect<ReadonlyArray<StoredThread>, Failure> =>
   Effect.gen(function* () {
-    const lines: Array<string> = []
-    yield* Disk.attempt(path, () => {
-      if (statSync(path).size > MAX_FILE_BYTES) throw new Error("it is larger than the limit of 1 GiB")
-      const feed = lineSplitter(
-        MAX_LINE_BYTES,
-        (line) => lines.push(line.trim()),
-        () => lines.push("(too long)"),
-      )
-      for (const piece of [readFileSync(path), Buffer.from("\n")]) feed(piece)
-    })
+    const lines = yield* readLines(path)
     if (!/^\{"format":\s*"peri-thread"/.test(lines[0] ?? "")) {
       const thread = yield* fromClaudeTranscript(lines, basename(path, ".jsonl"))
       if (thread) return [thread]

@@ -21,6 +21,7 @@ import { type Link, makeLink, respond } from "./link.ts"
 import { makePrinter } from "./printer.ts"
 import { handlePrompt } from "./prompts.ts"
 import { handleRequest, isSlow, type Served } from "./requests.ts"
+import { ensureResumedThread } from "./resumed-thread.ts"
 import { introduction } from "./status.ts"
 import { makeTurns, type Prompt } from "./turns.ts"
 
@@ -164,6 +165,7 @@ export const serveHost = (
     const first = initialize && (yield* decodeIn(initialize.place, [], ControlLine, initialize.json))
     const given = yield* readInitialize(first?.request ?? {})
     const { options, servers } = yield* configure({ ...launch, attended: flags.asksHost }, given)
+    yield* ensureResumedThread(options)
 
     const link = makeLink()
     const lending = lend(link, given, servers)

@@ -15,6 +15,7 @@ import { branchOf, projectOf } from "../../system/project.ts"
 import { type JsonObject, parseObject } from "../../text/json.ts"
 import { apiMessage } from "../api-messages.ts"
 import { messageUuid } from "../message-ids.ts"
+import type { Adoption } from "./adoption.ts"
 import { modeLine, recordedMode } from "./mode-line.ts"
 import { type Subject, transcriptPath } from "./places.ts"
 import type { Moment } from "./transcripts.ts"
@@ -73,6 +74,8 @@ const NOTHING: Written = { count: 0, bytes: 0, lastUuid: null }
 export interface Facts {
   /** The mode in which an editor is to reopen the session. */
   readonly mode?: PermissionMode | undefined
+  /** The lines of another writer that hold the first messages already. */
+  readonly adopted?: Adoption["lines"] | undefined
 }
 
 /** Takes the whole conversation, with what compaction has hidden, and gives the path of the file that now holds it. */
@@ -101,7 +104,7 @@ export const transcriptFile = (
   const common = { isSidechain: agentId !== undefined, agentId, sessionId, cwd, version: VERSION, writer: WRITER }
   let written = NOTHING
 
-  const catchUp = (descriptor: number, messages: ReadonlyArray<Message>, { mode }: Facts) => {
+  const catchUp = (descriptor: number, messages: ReadonlyArray<Message>, { mode, adopted }: Facts) => {
     const { size } = fstatSync(descriptor)
     const goesOn = size >= written.bytes && isDeepStrictEqual(messages[written.count - 1], written.last)
     const from = goesOn ? written : NOTHING
@@ -121,6 +124,11 @@ export const transcriptFile = (
     let time = 0
     for (const [offset, message] of messages.slice(from.count).entries()) {
       const uuid = messageUuid(message, from.count + offset, agentId ?? sessionId)
+      const theirs = adopted?.[uuid]?.at(-1)
+      if (theirs !== undefined && digests.has(theirs)) {
+        parentUuid = theirs
+        continue
+      }
       const shape = apiMessage(message)
       if (!digests.has(uuid) || digests.get(uuid) !== digestOf(shape)) {
         // All that follows belongs to the new branch.

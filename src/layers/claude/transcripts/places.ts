@@ -26,13 +26,15 @@ export const transcriptsHome = (home: string): string => join(home, "projects")
 export interface Subject {
   readonly sessionId: string
   readonly cwd: string
+  /** The name of the file's folder, if it does not follow from `cwd`. */
+  readonly project?: string | undefined
   /** Set for a sub-agent. */
   readonly agentId?: string | undefined
 }
 
 export const nameOfThread = (id: string): string => id.replace(/[^\w-]/g, "-").slice(0, MAX_NAME_LENGTH)
 
-export const transcriptPath = (home: string, { sessionId, cwd, agentId }: Subject): string => {
-  const session = join(home, projectName(cwd), nameOfThread(sessionId))
+export const transcriptPath = (home: string, { sessionId, cwd, project, agentId }: Subject): string => {
+  const session = join(home, project ?? projectName(cwd), nameOfThread(sessionId))
   return agentId === undefined ? `${session}.jsonl` : join(session, "subagents", `agent-${nameOfThread(agentId)}.jsonl`)
 }

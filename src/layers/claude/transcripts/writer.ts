@@ -15,14 +15,15 @@ import { SessionOptions } from "../../settings/session-options.ts"
 import { ABOUT, About } from "../../stores/about.ts"
 import * as Disk from "../../system/disk.ts"
 import { Environment } from "../../system/environment.ts"
+import { ADOPTION, Adoption } from "./adoption.ts"
 import { appendTitle, transcriptFile } from "./file.ts"
 import { followConversation } from "./follow.ts"
 import { SHARED_SUFFIX, type Subject, transcriptPath, transcriptsHome } from "./places.ts"
 import { type Moment, Transcripts, TURN } from "./transcripts.ts"
 
 /**
- * For each transcript that Peri begins in Claude Code's folder, it leaves a link in its own. It adds to no other file
- * there, such as the one that a thread was imported from, and removes no other.
+ * For each transcript that Peri begins in Claude Code's folder, it leaves a link in its own. It removes no other file
+ * there, and adds to no other but the one that an SDK had it go on from.
  */
 const homeFor = (subject: Subject, environment: Environment["Type"], shared: boolean | undefined) => {
   const [own, claudes] = [transcriptsHome(environment.periHome), transcriptsHome(environment.claudeHome)]
@@ -30,6 +31,8 @@ const homeFor = (subject: Subject, environment: Environment["Type"], shared: boo
   const path = transcriptPath(claudes, subject)
   return Disk.attempt(link, () => {
     if (shared === false) return own
+    const isAdopted = subject.project !== undefined && Disk.stat(path)?.isFile()
+    if (isAdopted) return claudes
     if (Disk.isEntry(link)) return readlinkSync(link) === path ? claudes : own
     const isWanted = shared ?? environment.variables.CLAUDE_CODE_ENTRYPOINT?.startsWith("sdk")
     if (!isWanted || Disk.isEntry(path)) return own
@@ -55,7 +58,10 @@ export const makeWriter: Effect.Effect<TranscriptWriter, never, WriterServices> 
   const environment = yield* Environment
   const thread = yield* Thread
   const controls = yield* Controls
-  const subject = { sessionId: yield* SessionId, cwd: (yield* SessionOptions).cwd, agentId: parent && agentId }
+  const sessionId = yield* SessionId
+  const adoption = yield* (yield* state(ADOPTION, Adoption)).get
+  const project = adoption?.sessionId === agentId ? adoption.project : undefined
+  const subject = { sessionId, cwd: (yield* SessionOptions).cwd, project, agentId: parent && agentId }
   const moments = momentsOf(agentId)
 
   const takeMoment = (message: Message): Moment | undefined => {
@@ -79,9 +85,9 @@ export const makeWriter: Effect.Effect<TranscriptWriter, never, WriterServices> 
       const isShared = folder === transcriptsHome(environment.claudeHome)
       const messages = yield* wholeConversation
       const mode = isShared && !parent ? (yield* controls.lasting).mode : undefined
-      const path = yield* update(folder, messages, { mode })
+      const path = yield* update(folder, messages, { mode, adopted: adoption?.lines })
       const name = parent ? undefined : (yield* about.get)?.name
-      if (name && name !== title) yield* appendTitle(path, subject.sessionId, name)
+      if (name && name !== title) yield* appendTitle(path, sessionId, name)
       title = name
       return path
     }).pipe(oneAtATime)
