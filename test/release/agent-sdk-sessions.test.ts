@@ -228,3 +228,36 @@ describe("a transcript that has no thread", () => {
     expect((await place.peri(["-p", "Go.", "-r", id])).stderr).toContain("peri: There is no thread with the id")
   })
 })
+
+describe("a skill that was typed", () => {
+  const files = { ".claude/skills/knit/SKILL.md": "---\nname: knit\ndescription: Knits.\n---\nCast on for $ARGUMENTS." }
+
+  it("is shown as it was typed, and a fork still gives the model its body", async () => {
+    const place = await setUp([DONE, DONE, DONE], { files })
+    const origin = (await place.ask("/knit a scarf")).result.session_id
+    await place.ask("More.", { resume: origin })
+    const editor = await openEditor(place)
+    const { sessionId } = await editor.session("fork", origin)
+    await editor.session("load", sessionId)
+    expect(editor.shown("user_message_chunk")).toEqual(["/knit a scarf", "More."])
+    await editor.say(sessionId, "Again.")
+    expect(place.model.requests[2].text).toContain("Cast on for a scarf.")
+    expect(place.model.requests[2].text).not.toContain("<command-name>")
+    expect(readFileSync(pathOf(place, sessionId), "utf8").match(/Cast on for/g)).toHaveLength(1)
+  })
+
+  it("is not written again in a transcript that has it on one line", async () => {
+    const place = await setUp([DONE, DONE], { files })
+    const id = (await place.ask("/knit a scarf")).result.session_id
+    const lines = readFileSync(pathOf(place, id), "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line))
+    const [typed, body, next, ...rest] = lines
+    const older = [{ ...typed, message: body.message }, { ...next, parentUuid: typed.uuid }, ...rest]
+    writeFileSync(pathOf(place, id), older.map((line) => `${JSON.stringify(line)}\n`).join(""))
+    await place.ask("More.", { resume: id })
+    expect(await listed(id)).toEqual([expect.stringContaining("Cast on for a scarf."), "Done.", "More.", "Done."])
+    expect(readFileSync(pathOf(place, id), "utf8").match(/Cast on for/g)).toHaveLength(1)
+  })
+})

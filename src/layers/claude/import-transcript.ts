@@ -16,6 +16,7 @@ import { wellFormed } from "../../core/conversation/unicode.ts"
 import type { StoredThread } from "../../core/thread/thread-store.ts"
 import { toImage } from "../system/files/images.ts"
 import { type JsonObject, objectAt, parseObject } from "../text/json.ts"
+import { typedIn } from "./transcripts/command-lines.ts"
 import { WRITER } from "./transcripts/file.ts"
 import { isModeLine } from "./transcripts/mode-line.ts"
 
@@ -106,6 +107,16 @@ const inputIn = (line: JsonObject) =>
     return messages.map((message): Said => ({ message, uuids: uuidsOf([line]) }))
   })
 
+/** The one prompt that two lines are, if the first is a slash command and the second is what it stood for. */
+const commandIn = (first: Said | undefined, second: JsonObject) =>
+  Effect.gen(function* () {
+    if (!second.isMeta || first?.message.role !== "user") return undefined
+    const typed = typedIn(textOf(first.message))
+    if (typed === undefined || second.parentUuid !== first.uuids.at(-1)) return undefined
+    const message = { ...prompt(yield* contentOf(blocksOf(second))), typed }
+    return { message, uuids: [...first.uuids, ...uuidsOf([second])] }
+  })
+
 const saidIn = (branch: ReadonlyArray<JsonObject>) =>
   Effect.gen(function* () {
     const replies = Array.groupBy(
@@ -117,7 +128,10 @@ const saidIn = (branch: ReadonlyArray<JsonObject>) =>
     for (const line of branch) {
       const reply = byFirstLine.get(line)
       if (reply) said.push(replyIn(reply))
-      if (line.type === "user") said.push(...(yield* inputIn(line)))
+      if (line.type !== "user") continue
+      const command = yield* commandIn(said.at(-1), line)
+      if (command) said.splice(-1, 1, command)
+      else said.push(...(yield* inputIn(line)))
     }
     return wellFormed(said)
   })

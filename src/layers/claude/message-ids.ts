@@ -25,6 +25,9 @@ export const messageUuid = (message: Message, position: number, threadId: string
   return message.key !== undefined && UUID.test(message.key) ? message.key : uuidOf([position, threadId])
 }
 
+/** That of the line with what a slash command stood for, which follows the prompt's own. */
+export const expansionUuid = (promptUuid: string): string => uuidOf([promptUuid, "expansion"])
+
 /** Whether the UUID is the message's, or that of one of its lines. */
 export const namesMessage = (uuid: string, message: Message, position: number, threadId: string): boolean => {
   const own = messageUuid(message, position, threadId)

@@ -14,8 +14,9 @@ import { VERSION } from "../../system/environment.ts"
 import { branchOf, projectOf } from "../../system/project.ts"
 import { type JsonObject, parseObject } from "../../text/json.ts"
 import { apiMessage } from "../api-messages.ts"
-import { messageUuid } from "../message-ids.ts"
+import { expansionUuid, messageUuid } from "../message-ids.ts"
 import type { Adoption } from "./adoption.ts"
+import { taggedCommand } from "./command-lines.ts"
 import { modeLine, recordedMode } from "./mode-line.ts"
 import { type Subject, transcriptPath } from "./places.ts"
 import type { Moment } from "./transcripts.ts"
@@ -46,6 +47,30 @@ const linesFrom = (descriptor: number, from: number, size: number) => {
   return { digests, lastMode, isTorn: start < bytes.length }
 }
 
+type Digests = ReadonlyMap<unknown, string>
+
+/** What one line holds of a message. */
+interface Part {
+  readonly message: JsonObject
+  readonly uuid: string
+}
+
+const holds = (digests: Digests, { message, uuid }: Part) =>
+  digests.has(uuid) && digests.get(uuid) === digestOf(message)
+
+const partsOf = (message: Message, uuid: string, digests: Digests): ReadonlyArray<Part> => {
+  const whole = { message: apiMessage(message), uuid }
+  const content = taggedCommand(message)
+  // Older files hold a command's prompt on one line, which must not be written again.
+  if (content === undefined || holds(digests, whole)) return [whole]
+  return [
+    { message: { role: "user", content }, uuid },
+    { message: whole.message, uuid: expansionUuid(uuid) },
+  ]
+}
+
+const HIDDEN = { type: "user", isMeta: true }
+
 const fieldsOf = (
   message: Message,
   uuid: string,
@@ -55,7 +80,7 @@ const fieldsOf = (
   // A fork repeats its origin's replies. Programs that add up usage count those with the same two ids once.
   if (message.role === "assistant") return { type: "assistant", requestId: uuid }
   if (message.role === "tool") return { type: "user", toolUseResult: details ?? textOf(message) }
-  return message.kind === "prompt" ? { type: "user", permissionMode } : { type: "user", isMeta: true }
+  return message.kind === "prompt" ? { type: "user", permissionMode } : HIDDEN
 }
 
 /** The start of the conversation that the file is known to hold, and the file's size then. */
@@ -95,7 +120,7 @@ export const appendTitle = (
     appendFileSync(path, `${JSON.stringify({ type: "custom-title", customTitle, sessionId, writer: WRITER })}\n`),
   )
 
-/** `takeMoment` is asked once for each message that is written. */
+/** `takeMoment` is asked once for each line that is written. */
 export const transcriptFile = (
   subject: Subject,
   takeMoment: (message: Message) => Moment | undefined = () => undefined,
@@ -129,15 +154,17 @@ export const transcriptFile = (
         parentUuid = theirs
         continue
       }
-      const shape = apiMessage(message)
-      if (!digests.has(uuid) || digests.get(uuid) !== digestOf(shape)) {
-        // All that follows belongs to the new branch.
-        digests.clear()
-        const moment = takeMoment(message)
-        time = Math.max(time, moment?.time ?? (time || Date.now()))
-        append({ ...fieldsOf(message, uuid, moment?.details, permissionMode), message: shape, uuid }, time)
+      for (const part of partsOf(message, uuid, digests)) {
+        if (!holds(digests, part)) {
+          // All that follows belongs to the new branch.
+          digests.clear()
+          const moment = takeMoment(message)
+          time = Math.max(time, moment?.time ?? (time || Date.now()))
+          const fields = part.uuid === uuid ? fieldsOf(message, uuid, moment?.details, permissionMode) : HIDDEN
+          append({ ...fields, ...part }, time)
+        }
+        parentUuid = part.uuid
       }
-      parentUuid = uuid
     }
     const isModeUntold = permissionMode !== undefined && permissionMode !== modeInFile
     if (isModeUntold && messages.length > 0) append(modeLine(permissionMode), Date.now())
