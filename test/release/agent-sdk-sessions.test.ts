@@ -1,7 +1,7 @@
 /** The real Agent SDK and `claude-agent-acp` reopen and fork sessions, which they know only by their transcripts. */
 import { spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
-import { existsSync, readFileSync, writeFileSync } from "node:fs"
+import { existsSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { connect } from "../support/acp-client.mjs"
@@ -259,5 +259,52 @@ describe("a skill that was typed", () => {
     await place.ask("More.", { resume: id })
     expect(await listed(id)).toEqual([expect.stringContaining("Cast on for a scarf."), "Done.", "More.", "Done."])
     expect(readFileSync(pathOf(place, id), "utf8").match(/Cast on for/g)).toHaveLength(1)
+  })
+})
+
+describe("sub-agents", () => {
+  const delegating = ({ raw, results }) => {
+    if (raw.includes("You are a sub-agent")) return { text: "A report." }
+    if (raw.includes("Started in the background")) return DONE
+    const isSecond = results.length > 0
+    return call("Agent", {
+      prompt: "Look.",
+      description: isSecond ? "Second" : "First",
+      run_in_background: isSecond,
+      fork: !isSecond,
+    })
+  }
+  const delegate = async () => {
+    const place = await setUp(delegating)
+    const id = (await place.ask("Go.")).result.session_id
+    await until(() => perisOf(process.pid).length === 0)
+    const folder = join(dirname(pathOf(place, id)), id, "subagents")
+    const files = readdirSync(folder).map((name) => join(folder, name))
+    expect(files.filter((path) => path.endsWith(".meta.json"))).toHaveLength(2)
+    return { place, id, files }
+  }
+
+  it("come back with their session, and go with their thread", async () => {
+    const { place, id } = await delegate()
+    const editor = await openEditor(place, { capabilities: { subagents: {} } })
+    await editor.session("load", id)
+    const children = editor.updates("subagent_update").filter(({ title }) => title)
+    expect(children.map(({ title }) => title)).toEqual(["First", "Second"])
+    const reports = editor.sent("session/update").filter(({ update }) => update.content?.text === "A report.")
+    expect(reports.map(({ sessionId }) => sessionId)).toEqual(children.map(({ sessionId }) => sessionId))
+    const exchanged = editor.updates("session_message").map(({ content }) => content[0].text.split("\n")[0])
+    expect(new Set(exchanged)).toEqual(new Set(["Look.", "A report."]))
+    await editor.quit()
+    await place.peri(["threads", "delete", id])
+    expect(readdirSync(dirname(pathOf(place, id)))).toEqual([])
+  })
+
+  it("leave no file once their transcripts are old or gone", async () => {
+    const { place, id, files } = await delegate()
+    const [old, gone] = files.filter((path) => path.endsWith(".jsonl"))
+    utimesSync(old, 0, 0)
+    rmSync(gone)
+    await place.peri(["-p", "/cost", "--settings", '{"cleanupPeriodDays":7}'])
+    expect(readdirSync(dirname(pathOf(place, id)))).toEqual([`${id}.jsonl`])
   })
 })

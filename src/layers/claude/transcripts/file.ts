@@ -99,6 +99,8 @@ const NOTHING: Written = { count: 0, bytes: 0, lastUuid: null }
 export interface Facts {
   /** The mode in which an editor is to reopen the session. */
   readonly mode?: PermissionMode | undefined
+  /** The message whose line names no parent, so that a reader who follows the parents begins there. */
+  readonly root?: Message | undefined
   /** The lines of another writer that hold the first messages already. */
   readonly adopted?: Adoption["lines"] | undefined
 }
@@ -129,7 +131,7 @@ export const transcriptFile = (
   const common = { isSidechain: agentId !== undefined, agentId, sessionId, cwd, version: VERSION, writer: WRITER }
   let written = NOTHING
 
-  const catchUp = (descriptor: number, messages: ReadonlyArray<Message>, { mode, adopted }: Facts) => {
+  const catchUp = (descriptor: number, messages: ReadonlyArray<Message>, { mode, adopted, root }: Facts) => {
     const { size } = fstatSync(descriptor)
     const goesOn = size >= written.bytes && isDeepStrictEqual(messages[written.count - 1], written.last)
     const from = goesOn ? written : NOTHING
@@ -154,6 +156,7 @@ export const transcriptFile = (
         parentUuid = theirs
         continue
       }
+      if (message === root) parentUuid = null
       for (const part of partsOf(message, uuid, digests)) {
         if (!holds(digests, part)) {
           // All that follows belongs to the new branch.

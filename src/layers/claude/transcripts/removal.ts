@@ -5,6 +5,7 @@ import { Effect, Either } from "effect"
 import * as Disk from "../../system/disk.ts"
 import { Environment } from "../../system/environment.ts"
 import { parseObject } from "../../text/json.ts"
+import { removeAgentMeta } from "./agent-meta.ts"
 import { WRITER } from "./file.ts"
 import { nameOfThread, SHARED_SUFFIX, transcriptsHome } from "./places.ts"
 
@@ -23,10 +24,11 @@ const holdsOnlyOwnMessages = (path: string) =>
 /** Takes the link to a transcript in Claude Code's folder. One that Claude Code has carried on is left to it. */
 const removeShared = (link: string) => {
   const path = readlinkSync(link)
-  if (Disk.stat(path)?.isFile() && holdsOnlyOwnMessages(path)) {
-    rmSync(path)
-    const folder = dirname(path)
-    if (basename(folder) === "subagents") [folder, dirname(folder)].forEach(removeIfEmpty)
+  if (Disk.stat(path)?.isFile() && holdsOnlyOwnMessages(path)) rmSync(path)
+  const folder = dirname(path)
+  if (basename(folder) === "subagents" && Disk.isSurelyAbsent(path)) {
+    removeAgentMeta(path)
+    for (const each of [folder, dirname(folder)]) removeIfEmpty(each)
   }
   rmSync(link, { force: true })
 }

@@ -10,12 +10,14 @@ import { SessionId } from "../../../core/session/session-id.ts"
 import { state, Thread } from "../../../core/thread/thread.ts"
 import type { StoreError } from "../../../core/thread/thread-store.ts"
 import { maskResult } from "../../../core/tool/mask.ts"
+import { Tasks } from "../../agents/tasks.ts"
 import { Secrets } from "../../settings/secrets.ts"
 import { SessionOptions } from "../../settings/session-options.ts"
 import { ABOUT, About } from "../../stores/about.ts"
 import * as Disk from "../../system/disk.ts"
 import { Environment } from "../../system/environment.ts"
 import { ADOPTION, Adoption } from "./adoption.ts"
+import { writeAgentMeta } from "./agent-meta.ts"
 import { appendTitle, transcriptFile } from "./file.ts"
 import { followConversation } from "./follow.ts"
 import { SHARED_SUFFIX, type Subject, transcriptPath, transcriptsHome } from "./places.ts"
@@ -42,6 +44,8 @@ const homeFor = (subject: Subject, environment: Environment["Type"], shared: boo
   })
 }
 
+const isPrompt = (message: Message) => message.role === "user" && message.kind === "prompt"
+
 /** Both bring the file up to date, and give its path. */
 export interface TranscriptWriter {
   readonly write: Effect.Effect<string, StoreError | Disk.FileError>
@@ -49,7 +53,8 @@ export interface TranscriptWriter {
   readonly writeIn: (folder: string) => Effect.Effect<string, StoreError | Disk.FileError>
 }
 
-export type WriterServices = Role | Controls | SessionId | SessionOptions | Thread | Environment | Transcripts | Secrets
+export type WriterServices =
+  Role | Controls | SessionId | SessionOptions | Thread | Environment | Transcripts | Secrets | Tasks
 
 export const makeWriter: Effect.Effect<TranscriptWriter, never, WriterServices> = Effect.gen(function* () {
   const { agentId, parent } = yield* Role
@@ -58,6 +63,7 @@ export const makeWriter: Effect.Effect<TranscriptWriter, never, WriterServices> 
   const environment = yield* Environment
   const thread = yield* Thread
   const controls = yield* Controls
+  const tasks = yield* Tasks
   const sessionId = yield* SessionId
   const adoption = yield* (yield* state(ADOPTION, Adoption)).get
   const project = adoption?.sessionId === agentId ? adoption.project : undefined
@@ -80,12 +86,26 @@ export const makeWriter: Effect.Effect<TranscriptWriter, never, WriterServices> 
   const about = yield* state(ABOUT, About)
   let title: string | undefined
 
+  const describeAgent = (path: string, { agentType, callId, agentId: starter }: NonNullable<typeof parent>) =>
+    Effect.flatMap(tasks.list, (inBackground) =>
+      writeAgentMeta(path, {
+        agentType,
+        toolUseId: callId,
+        parentAgentId: starter === sessionId ? undefined : starter,
+        requestShape: inBackground.some(({ id }) => id === agentId) ? "background" : "foreground",
+      }),
+    )
+
   const writeIn = (folder: string) =>
     Effect.gen(function* () {
       const isShared = folder === transcriptsHome(environment.claudeHome)
       const messages = yield* wholeConversation
       const mode = isShared && !parent ? (yield* controls.lasting).mode : undefined
-      const path = yield* update(folder, messages, { mode, adopted: adoption?.lines })
+      // An editor takes the first words of a sub-agent's transcript for its task, not its instructions or a fork's past.
+      const isLaunch = isShared && parent !== undefined && thread.began !== "resume"
+      const root = isLaunch ? messages.findLast(isPrompt) : undefined
+      const path = yield* update(folder, messages, { mode, adopted: adoption?.lines, root })
+      if (isShared && parent) yield* describeAgent(path, parent)
       const name = parent ? undefined : (yield* about.get)?.name
       if (name && name !== title) yield* appendTitle(path, sessionId, name)
       title = name
