@@ -1,13 +1,10 @@
 /** The real Agent SDK drives the built `peri`, on an Anthropic and an OpenAI model. */
-import { spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
 import { existsSync, readFileSync } from "node:fs"
-import { join } from "node:path"
-import { describe, expect, it, onTestFinished } from "vitest"
-import { connect } from "../support/acp-client.mjs"
-import { installSdk, perisOf, sdkProject } from "../support/agent-sdk.ts"
+import { describe, expect, it } from "vitest"
+import { editorProject, installSdk, sdkProject } from "../support/agent-sdk.ts"
 import { stdioServer } from "../support/mcp-server.mjs"
-import { BIN, call, end, isRunning, project, until } from "../support/peri.ts"
+import { call, until } from "../support/peri.ts"
 
 const peers = installSdk()
 const DONE = { text: "Done." }
@@ -223,44 +220,21 @@ describe.each(["anthropic", "responses"])("on the %s wire", (wire) => {
   })
 
   it("serves an editor through claude-agent-acp", async () => {
-    const { cwd, env, path } = await project(
+    const { editor, log, path, say, said } = await editorProject(
+      peers,
       [bash("touch made"), { text: "Made it." }, call("Agent", { prompt: "More." }), bash("touch more"), DONE, DONE],
       { wire },
     )
-    const adapter = spawn(process.env.NODE24, [join(peers.folder, "node_modules/.bin/claude-agent-acp")], {
-      cwd,
-      env: { ...env, CLAUDE_CODE_EXECUTABLE: BIN },
-    })
-    onTestFinished(async () => {
-      const peris = perisOf(adapter.pid)
-      await end(adapter)
-      await until(() => !peris.some(isRunning))
-    })
-    let log = ""
-    adapter.stderr.on("data", (data) => (log += data))
-    const editor = connect(adapter.stdin, adapter.stdout, {
-      "session/request_permission": ({ options }) => ({
-        outcome: { outcome: "selected", optionId: options.find(({ kind }) => kind === "allow_once").optionId },
-      }),
-    })
-    await editor.request("initialize", { protocolVersion: 1, clientCapabilities: {} })
-    const { sessionId } = await editor.request("session/new", { cwd, mcpServers: [] })
-    await editor.request("session/set_mode", { sessionId, modeId: "default" })
-    const said = () =>
-      editor
-        .updates("agent_message_chunk")
-        .map(({ content }) => content.text)
-        .join("")
-    expect(await editor.say(sessionId, "Make it.")).toMatchObject({ stopReason: "end_turn" })
+    expect(await say("Make it.")).toMatchObject({ stopReason: "end_turn" })
     expect([existsSync(path("made")), said()]).toEqual([true, "Made it."])
     expect(editor.sent("session/request_permission")).toHaveLength(1)
-    await editor.say(sessionId, "/cost")
+    await say("/cost")
     expect(said().match(/This run/g)).toHaveLength(1)
 
-    await editor.say(sessionId, "Have it made.")
+    await say("Have it made.")
     const [, ofAgent, ofChild] = editor.updates("tool_call")
     expect(ofChild._meta.claudeCode.parentToolUseId).toBe(ofAgent.toolCallId)
-    expect([existsSync(path("more")), log]).toEqual([true, expect.not.stringContaining("unattributed")])
+    expect([existsSync(path("more")), log.stderr]).toEqual([true, expect.not.stringContaining("unattributed")])
   })
 })
 

@@ -1,5 +1,5 @@
 /** The real Agent SDK, installed apart from the project and without its own binaries, pointed at the built `peri`. */
-import { execFile, spawnSync } from "node:child_process"
+import { execFile, spawn, spawnSync } from "node:child_process"
 import { mkdtempSync, rmSync } from "node:fs"
 import { createRequire } from "node:module"
 import { tmpdir } from "node:os"
@@ -7,7 +7,8 @@ import { basename, join } from "node:path"
 import { PassThrough } from "node:stream"
 import { promisify } from "node:util"
 import { afterAll, beforeAll, onTestFinished, vi } from "vitest"
-import { BIN, project, until } from "./peri.ts"
+import { connect } from "./acp-client.mjs"
+import { BIN, end, isRunning, project, until } from "./peri.ts"
 import { AS_TESTED } from "./registry.ts"
 
 const PACKAGES = ["@anthropic-ai/claude-agent-sdk@0.3.358", "@agentclientprotocol/claude-agent-acp@0.101.0"]
@@ -83,4 +84,36 @@ export const sdkProject = async ({ sdk }, script, setup = {}) => {
   }
 
   return { ...place, log, ask, open }
+}
+
+/** A scratch project, and an editor with a session on `claude-agent-acp`. `choose` picks among a request's options. */
+export const editorProject = async ({ folder }, script, setup = {}) => {
+  const { capabilities = {}, mode = "default", choose = ({ kind }) => kind === "allow_once", ...rest } = setup
+  const place = await project(script, rest)
+  const adapter = spawn(process.env.NODE24, [join(folder, "node_modules/.bin/claude-agent-acp")], {
+    cwd: place.cwd,
+    env: { ...place.env, CLAUDE_CODE_EXECUTABLE: BIN },
+  })
+  onTestFinished(async () => {
+    const peris = perisOf(adapter.pid)
+    await end(adapter)
+    await until(() => !peris.some(isRunning))
+  })
+  const log = { stderr: "" }
+  adapter.stderr.on("data", (data) => (log.stderr += data))
+  const editor = connect(adapter.stdin, adapter.stdout, {
+    "session/request_permission": ({ options }) => ({
+      outcome: { outcome: "selected", optionId: options.find(choose).optionId },
+    }),
+  })
+  await editor.request("initialize", { protocolVersion: 1, clientCapabilities: capabilities })
+  const { sessionId } = await editor.request("session/new", { cwd: place.cwd, mcpServers: [] })
+  await editor.request("session/set_mode", { sessionId, modeId: mode })
+  const say = (text) => editor.say(sessionId, text)
+  const said = () =>
+    editor
+      .updates("agent_message_chunk")
+      .map(({ content }) => content.text)
+      .join("")
+  return { ...place, log, editor, sessionId, say, said }
 }

@@ -40,6 +40,7 @@ const Initialize = Schema.Struct({
   disallowedTools: unset(Names),
   additionalDirectories: unset(Names),
   forwardSubagentText: unset(Schema.Boolean),
+  perTaskStopAffordance: unset(Schema.Boolean),
 })
 export type Initialize = typeof Initialize.Type
 

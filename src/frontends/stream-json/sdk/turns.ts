@@ -2,7 +2,7 @@
  * The host's prompts, from `init` to `result`. A prompt that comes in mid-turn joins that turn and shares its result.
  * A result waits for the background agents of its turn, since the SDKs close stdin when they see it.
  */
-import { Clock, Effect } from "effect"
+import { Clock, Effect, type Scope } from "effect"
 import type { Content } from "../../../core/conversation/message.ts"
 import { Command, noSpend } from "../../../core/protocol/client.ts"
 import type { Published } from "../../../core/protocol/event.ts"
@@ -14,6 +14,7 @@ import { report } from "../../stdio.ts"
 import { accountOf } from "../account.ts"
 import { initLine } from "../json-lines.ts"
 import * as Result from "../result.ts"
+import { makeAgentStopper } from "./agent-stopper.ts"
 import { CLEAR } from "./clear.ts"
 import { AT_PROMPT, endedWell, failureLines, resultFields, stageAfter } from "./endings.ts"
 import type { HostFlags } from "./flags.ts"
@@ -53,7 +54,7 @@ export const makeTurns = (
   session: SessionHandle,
   printer: Printer,
   flags: HostFlags,
-): Effect.Effect<Turns, never, Environment> =>
+): Effect.Effect<Turns, never, Environment | Scope.Scope> =>
   Effect.gen(function* () {
     const { variables } = yield* Environment
     const showsState = Boolean(variables.CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS)
@@ -124,6 +125,12 @@ export const makeTurns = (
       held || pending.size > 0 ? Effect.void : Effect.zipRight(become("idle"), atRest.open),
     )
 
+    /** The result of an interrupted turn follows the last lines of the agents that were stopped with it. */
+    const releaseOnceStopped: Effect.Effect<void, Failure> = Effect.suspend(() =>
+      isTurnRunning || stopper.isBusy() ? Effect.void : Effect.zipRight(release, rest),
+    )
+    const stopper = yield* makeAgentStopper(session, Effect.ignore(alone(releaseOnceStopped)))
+
     const printInit = Effect.flatMap(session.describe, (info) => {
       const { apiKeySource = "none" } = accountOf(info)
       return printer.line({
@@ -146,7 +153,7 @@ export const makeTurns = (
         isTurnRunning = true
         yield* atRest.close
         const isForPrompt = [...pending.values()].some((prompt) => prompt.seq < seq)
-        if (held && !isForPrompt) return
+        if (held?.reason === "completed" && !isForPrompt) return
         yield* release
         tally = Result.begin(yield* Clock.currentTimeMillis, tally.spend)
         yield* become("running")
@@ -160,7 +167,7 @@ export const makeTurns = (
         yield* takeIn((_, receipt) => receipts.includes(receipt))
         for (const receipt of receipts) pending.delete(receipt)
         held = outcome
-        if (outcome.reason !== "completed") yield* release
+        if (outcome.reason !== "completed" && !stopper.isBusy()) yield* release
       })
 
     const follow = (event: Published): Effect.Effect<void, Failure> => {
@@ -204,8 +211,9 @@ export const makeTurns = (
         const waiting = [...pending.values()].filter(({ isTakenIn }) => !isTakenIn).map(({ uuid }) => uuid)
         const queued = isTurnRunning ? waiting : waiting.slice(1)
         if (dropsQueued) yield* session.submit(Command.Withdraw())
-        yield* session.submit(Command.Cancel())
-        if (!isTurnRunning) yield* Effect.zipRight(release, rest)
+        const { seq } = yield* session.submit(Command.Cancel())
+        yield* stopper.stopAll(seq)
+        yield* releaseOnceStopped
         return dropsQueued ? { still_queued: [], cancelled: queued } : { still_queued: queued }
       })
 
@@ -220,7 +228,7 @@ export const makeTurns = (
           Effect.suspend(() => {
             tally = Result.count(tally, event)
             stage = stageAfter(stage, event)
-            return Effect.zipRight(printer.event(event), follow(event))
+            return Effect.all([printer.event(event), stopper.see(event), follow(event)], { discard: true })
           }),
         ),
       finished: Effect.map(atRest.await, () => hasCompleted),

@@ -1,0 +1,74 @@
+/** What an editor on `claude-agent-acp` relies on, seen through that adapter or through the SDK beneath it. */
+import { existsSync, readFileSync, writeFileSync } from "node:fs"
+import { describe, expect, it } from "vitest"
+import { editorProject, installSdk, sdkProject } from "../support/agent-sdk.ts"
+import { call, isRunning, until } from "../support/peri.ts"
+
+const peers = installSdk()
+const DONE = { text: "Done." }
+const BYPASS = { permissionMode: "bypassPermissions", allowDangerouslySkipPermissions: true }
+const bash = (command, more = {}) => call("Bash", { command, ...more })
+const agent = (more = {}) => call("Agent", { description: "Chore", prompt: "Do the chore.", ...more })
+const isOfSubagent = ({ raw }) => raw.includes("You are a sub-agent")
+const ofSubtype = (messages, wanted) => messages.filter(({ subtype }) => subtype === wanted)
+
+/** Plays one list of replies to the main agent and another to its sub-agents. Each ends in `DONE`. */
+const scripts = (main, child) => (request) => {
+  const reply = (isOfSubagent(request) ? child : main).shift() ?? DONE
+  return typeof reply === "function" ? reply(request) : reply
+}
+
+describe("an interrupt", () => {
+  const waiting = (name, more = {}) => bash(`echo $$ > ${name}; until [ -e go ]; do sleep 0.05; done`, more)
+  const pidIn = (file) => until(() => existsSync(file) && Number(readFileSync(file, "utf8")))
+  const IN_BACKGROUND = { run_in_background: true }
+
+  it("from the editor's Stop ends a background agent", async () => {
+    const script = scripts([agent(IN_BACKGROUND)], [waiting("child")])
+    const { editor, sessionId, path, say, said } = await editorProject(peers, script)
+    const turn = say("Go.")
+    const child = await pidIn(path("child"))
+    await until(() => said() === "Done.")
+    editor.notify("session/cancel", { sessionId })
+    expect(await turn).toMatchObject({ stopReason: "cancelled" })
+    await until(() => !isRunning(child))
+  })
+
+  it("reports the agent as stopped before the result, tells the model, and spares a background command", async () => {
+    const main = [waiting("server", IN_BACKGROUND), agent(IN_BACKGROUND), waiting("main")]
+    const { open, path, model } = await sdkProject(peers, scripts(main, [waiting("child")]))
+    const { query, messages, say } = open(BYPASS)
+    const turn = say("Go.")
+    const [server, child] = await Promise.all(["server", "child", "main"].map((name) => pidIn(path(name))))
+    await query.interrupt()
+    expect(await turn).toMatchObject({ subtype: "error_during_execution" })
+    expect(ofSubtype(messages, "task_notification")).toMatchObject([{ task_type: "local_agent", status: "stopped" }])
+    expect([isRunning(server), isRunning(child)]).toEqual([true, false])
+    await say("And now?")
+    expect(model.requests.at(-1).raw).toContain("also stopped the background agent")
+  })
+
+  it("spares the agents of a host that can stop them one by one", async () => {
+    const script = scripts([agent(IN_BACKGROUND), waiting("main")], [waiting("child")])
+    const { open, path, log } = await sdkProject(peers, script)
+    const { query, say, next } = open({ ...BYPASS, perTaskStopAffordance: true })
+    const turn = say("Go.")
+    await Promise.all([pidIn(path("child")), pidIn(path("main"))])
+    await query.interrupt()
+    await turn
+    writeFileSync(path("go"), "")
+    expect(await next(({ subtype }) => subtype === "task_notification")).toMatchObject({ status: "completed" })
+    expect(log.stderr).not.toContain("perTaskStopAffordance")
+  })
+
+  it("still gives its result where tasks cannot be stopped", async () => {
+    const script = scripts([agent(IN_BACKGROUND), waiting("main")], [waiting("child")])
+    const { open, path, log } = await sdkProject(peers, script)
+    const { query, say } = open({ ...BYPASS, settings: { middlewares: { tasks: false } } })
+    const turn = say("Go.")
+    await Promise.all([pidIn(path("child")), pidIn(path("main"))])
+    await query.interrupt()
+    expect(await turn).toMatchObject({ subtype: "error_during_execution" })
+    await until(() => log.stderr.includes("could not be stopped"))
+  })
+})
