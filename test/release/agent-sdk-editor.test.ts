@@ -72,3 +72,46 @@ describe("an interrupt", () => {
     await until(() => log.stderr.includes("could not be stopped"))
   })
 })
+
+describe("a refusal that ends the turn", () => {
+  const propose = call("ExitPlanMode", { plan: "Paint the shed." })
+  const planning = (pattern) => ({ mode: "plan", choose: ({ optionId }) => pattern.test(optionId) })
+
+  it("lets the editor's user keep planning", async () => {
+    const { say, model } = await editorProject(peers, [propose, DONE], planning(/reject/))
+    expect(await say("Plan it.")).toMatchObject({ stopReason: "cancelled" })
+    expect(model.requests).toHaveLength(1)
+    expect(await say("Think again.")).toMatchObject({ stopReason: "end_turn" })
+    expect(model.requests[1].raw).not.toContain("effects are unknown")
+  })
+
+  it("lets the editor's user carry out a plan in a fresh context", async () => {
+    const { say, model } = await editorProject(peers, [propose, DONE], planning(/clear/))
+    expect(await say("Plan it.")).toMatchObject({ stopReason: "end_turn" })
+    expect(model.requests[1].userText).toContain("Paint the shed.")
+    expect(model.requests[1].raw).not.toContain("Plan it.")
+  })
+
+  const options = ["Red", "Blue"].map((label) => ({ label, description: label }))
+  const question = { question: "Which?", header: "Paint", multiSelect: false, options }
+
+  it.each([
+    ["Bash", { command: "touch shed" }, "default"],
+    ["ExitPlanMode", { plan: "Paint the shed." }, "plan"],
+    ["AskUserQuestion", { questions: [question] }, "default"],
+  ])("is the whole result of %s, and is marked as the user's", async (name, input, permissionMode) => {
+    const { open, model } = await sdkProject(peers, [{ calls: [{ id: "refused", name, input }] }])
+    const canUseTool = async () => ({ behavior: "deny", message: "Not now.", interrupt: true })
+    const { say, messages } = open({ permissionMode, canUseTool })
+    expect(await say("Go.")).toMatchObject({
+      subtype: "error_during_execution",
+      terminal_reason: "aborted_tools",
+      permission_denials: [{ tool_name: name }],
+    })
+    expect(messages.find(({ type }) => type === "user")).toMatchObject({
+      message: { content: [{ content: "Not now.", is_error: true }] },
+      tool_result_meta: [{ id: "refused", non_execution_kind: "user-rejected" }],
+    })
+    expect(model.requests).toHaveLength(1)
+  })
+})

@@ -2,6 +2,7 @@
 import { Context, Data, Deferred, Effect } from "effect"
 import { SessionEvent, SessionEvents } from "../agent/events.ts"
 import type { Answer, Request } from "../protocol/request.ts"
+import { Denied, DenyRunning } from "../tool/call.ts"
 
 export class Refused extends Data.TaggedError("Refused")<{
   /** `unattended`: the front end has nobody to ask. */
@@ -70,10 +71,14 @@ export const make: Effect.Effect<Broker["Type"], never, Questions | SessionEvent
     attended,
     ask: (request) => {
       if (!attended) return new Refused({ by: "unattended", message: "Nobody is there to ask in this run." })
-      return Effect.flatMap(exchange(request), (answer) => {
-        if (answers(request, answer)) return Effect.succeed(answer)
-        const reason = answer.kind === "refusal" ? answer.message : undefined
-        return new Refused({ by: "user", message: reason ?? "", answer })
+      return Effect.gen(function* () {
+        const answer = yield* exchange(request)
+        if (answers(request, answer)) return answer
+        const { message = "", halts = false } = answer.kind === "refusal" ? answer : {}
+        const deny = yield* DenyRunning
+        // An approval comes before its tool runs, and is denied by whoever asked for it.
+        if (halts && request.kind !== "approval") deny(new Denied({ message, halt: true }))
+        return yield* new Refused({ by: "user", message, answer })
       })
     },
   }

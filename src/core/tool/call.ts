@@ -1,6 +1,6 @@
 /** A tool call on its way through the gate, under its effective name: aliases and proxies are resolved. */
 
-import { Data, Either } from "effect"
+import { Context, Data, Either } from "effect"
 import type { Caller, CallView, ToolInput } from "../protocol/views.ts"
 import type { Invocation, Tool, ToolError } from "./tool.ts"
 
@@ -17,6 +17,11 @@ export interface Call extends Pick<Invocation, "access" | "title" | "display" | 
 
 /** Refuses a call. The model reads `message`. With `halt`, the turn ends too. */
 export class Denied extends Data.TaggedError("Denied")<{ readonly message: string; readonly halt?: boolean }> {}
+
+/** Denies the call whose tool is running, whatever that tool goes on to return. Outside a call it does nothing. */
+export class DenyRunning extends Context.Reference<DenyRunning>()("peri/DenyRunning", {
+  defaultValue: (): ((denial: Denied) => void) => () => {},
+}) {}
 
 /** An approver's answer "yes, but with this input". The amended call is approved afresh, by everyone. */
 export class Amended extends Data.TaggedError("Amended")<{ readonly input: ToolInput }> {}

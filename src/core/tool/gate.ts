@@ -116,9 +116,16 @@ const execute = (chain: Hooks, call: Call.Call, onInterrupt: ToolContext["onInte
       events.publish(SessionEvent.ToolProgress({ callId: call.id, output: mask(output) }))
     yield* events.publish(SessionEvent.ToolRunning({ callId: call.id }))
     const began = yield* Clock.currentTimeMillis
+    let denial: Call.Denied | undefined
     const result = yield* Effect.suspend(() =>
       run({ callId: call.id, caller: call.caller, progress, onInterrupt }),
-    ).pipe(Effect.catchAllCause((cause) => Effect.succeed(resultOf(cause))))
+    ).pipe(
+      Effect.provideService(Call.DenyRunning, (given) => {
+        denial = given
+      }),
+      Effect.tap(() => denial ?? Effect.void),
+      Effect.catchAllCause((cause) => Effect.succeed(resultOf(cause))),
+    )
     const durationMs = (yield* Clock.currentTimeMillis) - began
     // The tool has run, so a failing hook must not cost the model its result.
     return yield* Effect.catchAllCause(chain.afterTool({ ...call, durationMs }, result), (cause) =>

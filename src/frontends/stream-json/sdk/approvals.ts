@@ -95,17 +95,19 @@ export const relayToHost = (
 
     /** Claude Code asks these as the approval of the tool that asks them. A command's question has no call. */
     const interact = (tool_name: string, input: object, { id }: Asked) =>
-      Effect.tap(
-        decide({
+      Effect.gen(function* () {
+        const call = [...running.values()].findLast(({ name }) => name === tool_name)
+        const decision = yield* decide({
           tool_name,
           display_name: tool_name,
           input,
-          tool_use_id: [...running.values()].findLast(({ name }) => name === tool_name)?.id ?? id,
+          tool_use_id: call?.id ?? id,
           requires_user_interaction: true,
-        }),
-        (decision) =>
-          decision.behavior === "deny" && decision.interrupt ? send(session, Command.Cancel()) : Effect.void,
-      )
+        })
+        // A refusal ends the turn through the call that it refuses.
+        if (!call && decision.behavior === "deny" && decision.interrupt) yield* send(session, Command.Cancel())
+        return decision
+      })
 
     const choose = (asked: Asked, { questions }: Of<"questions">) =>
       Effect.gen(function* () {

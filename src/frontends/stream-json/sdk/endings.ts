@@ -9,8 +9,10 @@ import type { Line } from "../line.ts"
 export interface Stage {
   /** `refused` is final: the host has refused a call, and asked for the turn to end. */
   readonly phase: "prompt" | "reply" | "tools" | "refused"
-  /** The calls of the latest reply that the host was asked to approve. */
+  /** The calls of the latest reply that the host was asked about. */
   readonly asked: ReadonlyArray<string>
+  /** The call that began to run last. A question or a plan is that call's. */
+  readonly running?: string
 }
 
 export const AT_PROMPT: Stage = { phase: "prompt", asked: [] }
@@ -22,8 +24,11 @@ export const stageAfter = (stage: Stage, event: Published): Stage => {
   if (event._tag === "Streamed") return AT_REPLY
   if (stage.phase === "refused") return stage
   if (event._tag === "ToolStarted") return { ...stage, phase: "tools" }
-  if (event._tag === "Asked" && event.request.kind === "approval")
-    return { ...stage, asked: [...stage.asked, event.request.call.id] }
+  if (event._tag === "ToolRunning") return { ...stage, running: event.callId }
+  if (event._tag === "Asked") {
+    const callId = event.request.kind === "approval" ? event.request.call.id : stage.running
+    return callId === undefined ? stage : { ...stage, asked: [...stage.asked, callId] }
+  }
   if (event._tag !== "ToolFinished" || !stage.asked.includes(event.call.id)) return stage
   return event.result.denied && event.result.halt !== undefined ? { ...stage, phase: "refused" } : stage
 }
@@ -41,10 +46,14 @@ const terminalReason = ({ reason, error }: Outcome, { phase }: Stage): string =>
   return phase === "reply" ? "stop_hook_prevented" : "hook_stopped"
 }
 
+/** By these words `claude-agent-acp` tells a turn that its own refusal ended from one that failed. */
+const ENDED_AT_REFUSAL = "[ede_diagnostic] result_type=user stop_reason=tool_use"
+
 /** The fields in which a `result` for an SDK differs from one for a script. */
 export const resultFields = (outcome: Outcome, stage: Stage): Line => {
   const fields = { terminal_reason: terminalReason(outcome, stage) }
-  if (outcome.reason !== "halted" || !endedWell(outcome, stage)) return fields
+  if (outcome.reason !== "halted") return fields
+  if (stage.phase === "refused") return { ...fields, errors: [outcome.message, ENDED_AT_REFUSAL] }
   const result = stage.phase === "reply" ? outcome.text : outcome.message
   return { ...fields, subtype: "success", is_error: false, errors: undefined, result }
 }

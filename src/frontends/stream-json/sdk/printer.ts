@@ -13,6 +13,7 @@ import { translator } from "../json-lines.ts"
 import type { Line } from "../line.ts"
 import { lineUuids } from "../line-uuids.ts"
 import { agentRuns } from "./agent-runs.ts"
+import { callResults } from "./call-results.ts"
 import { realCalls } from "./real-calls.ts"
 
 export interface Printer {
@@ -54,6 +55,7 @@ export const makePrinter = (
     const outputs = outputsFolder((yield* Environment).periHome)
     const translate = translator(options.partialMessages, true)
     const withRealCalls = realCalls()
+    const withResultFields = callResults()
     const runs = agentRuns()
     const withUuids = yield* lineUuids(session)
     const line = (line: Line) =>
@@ -83,7 +85,7 @@ export const makePrinter = (
       Effect.gen(function* () {
         if (event._tag === "CommandOutput")
           return [{ type: "system", subtype: "local_command_output", content: event.text }]
-        const lines = (yield* withUuids(event, translate(event))).flatMap(withRealCalls)
+        const lines = (yield* withUuids(event, withResultFields(event, translate(event)))).flatMap(withRealCalls)
         if (event._tag !== "TaskChanged") return lines
         const { id, kind, status } = event.task
         const output_file = status === "running" ? undefined : yield* saveOutput(outputOf(id))

@@ -1,0 +1,29 @@
+/** What the line of a call's result tells a host, beyond what it tells a script. */
+import type { Published } from "../../../core/protocol/event.ts"
+import type { ToolResult } from "../../../core/protocol/views.ts"
+import type { JsonObject } from "../../../layers/text/json.ts"
+import type { Line } from "../line.ts"
+
+/** It must be shown each event in order, with the lines that were made of it. */
+export type WithResultFields = (event: Published, lines: ReadonlyArray<Line>) => ReadonlyArray<Line>
+
+const refusalFields = (id: string, { halt }: ToolResult): JsonObject => {
+  const non_execution_kind = halt === undefined ? "permission-rule" : "user-rejected"
+  return { tool_result_meta: [{ id, non_execution_kind }] }
+}
+
+/** Stateful: a call finishes in one event, and its result is stored in a later one. */
+export const callResults = (): WithResultFields => {
+  const refusals = new Map<string, JsonObject>()
+
+  return (event, lines) => {
+    const keyOf = (callId: string) => `${event.source.agentId} ${callId}`
+    if (event._tag === "ToolFinished" && event.result.denied)
+      refusals.set(keyOf(event.call.id), refusalFields(event.call.id, event.result))
+    if (event._tag !== "MessageAdded" || event.message.role !== "tool") return lines
+    const key = keyOf(event.message.callId)
+    const fields = refusals.get(key)
+    refusals.delete(key)
+    return lines.map((line) => ({ ...line, ...fields }))
+  }
+}
