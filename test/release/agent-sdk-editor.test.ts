@@ -115,3 +115,13 @@ describe("a refusal that ends the turn", () => {
     expect(model.requests).toHaveLength(1)
   })
 })
+
+it("shows the editor the exit code of a command that failed", async () => {
+  const capabilities = { _meta: { terminal_output: true } }
+  const { editor, say } = await editorProject(peers, [bash("echo bad; exit 3"), bash("echo good"), DONE], {
+    capabilities,
+  })
+  await say("Go.")
+  const exits = editor.updates("tool_call_update").flatMap(({ _meta }) => _meta?.terminal_exit ?? [])
+  expect(exits).toMatchObject([{ exit_code: 3 }, { exit_code: 0 }])
+})

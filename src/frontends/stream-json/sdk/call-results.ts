@@ -1,4 +1,5 @@
 /** What the line of a call's result tells a host, beyond what it tells a script. */
+import { type ToolMessage, textOf } from "../../../core/conversation/message.ts"
 import type { Published } from "../../../core/protocol/event.ts"
 import type { ToolResult } from "../../../core/protocol/views.ts"
 import type { JsonObject } from "../../../layers/text/json.ts"
@@ -12,6 +13,10 @@ const refusalFields = (id: string, { halt }: ToolResult): JsonObject => {
   return { tool_result_meta: [{ id, non_execution_kind }] }
 }
 
+/** Hosts take a structured response for a success, and look for a failed command's exit code only in its absence. */
+const failureFields = (message: ToolMessage): JsonObject =>
+  message.isError ? { tool_use_result: `Error: ${textOf(message)}` } : {}
+
 /** Stateful: a call finishes in one event, and its result is stored in a later one. */
 export const callResults = (): WithResultFields => {
   const refusals = new Map<string, JsonObject>()
@@ -22,7 +27,7 @@ export const callResults = (): WithResultFields => {
       refusals.set(keyOf(event.call.id), refusalFields(event.call.id, event.result))
     if (event._tag !== "MessageAdded" || event.message.role !== "tool") return lines
     const key = keyOf(event.message.callId)
-    const fields = refusals.get(key)
+    const fields = { ...failureFields(event.message), ...refusals.get(key) }
     refusals.delete(key)
     return lines.map((line) => ({ ...line, ...fields }))
   }
