@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs"
 import { describe, expect, it } from "vitest"
 import { editorProject, installSdk, sdkProject } from "../support/agent-sdk.ts"
+import { refusal } from "../support/model/index.mjs"
 import { call, isRunning, until } from "../support/peri.ts"
 
 const peers = installSdk()
@@ -124,4 +125,81 @@ it("shows the editor the exit code of a command that failed", async () => {
   await say("Go.")
   const exits = editor.updates("tool_call_update").flatMap(({ _meta }) => _meta?.terminal_exit ?? [])
   expect(exits).toMatchObject([{ exit_code: 3 }, { exit_code: 0 }])
+})
+
+describe("a sub-agent", () => {
+  const REPORT = { text: "A report.", usage: { input: 700, output: 20 } }
+  const look = call("Glob", { pattern: "*.md" })
+  const responsesIn = (messages) =>
+    messages.filter((line) => line.type === "user" && !line.parent_tool_use_id).map((line) => line.tool_use_result)
+
+  it("gives its report and its totals to the call that waited for it", async () => {
+    const { ask } = await sdkProject(peers, scripts([agent()], [look, REPORT]))
+    const { messages } = await ask("Go.")
+    const [ended] = ofSubtype(messages, "task_notification")
+    expect(ended.summary).toBe("A report.")
+    expect(responsesIn(messages)).toMatchObject([
+      {
+        status: "completed",
+        agentId: ended.task_id,
+        agentType: "general-purpose",
+        text: "A report.",
+        content: [{ type: "text", text: "A report." }],
+        prompt: "Do the chore.",
+        usage: { input_tokens: 700, output_tokens: 20 },
+        totalTokens: 720,
+        totalToolUseCount: 1,
+        totalDurationMs: expect.any(Number),
+      },
+    ])
+  })
+
+  it("is launched in the background, and ends with its report", async () => {
+    const { ask } = await sdkProject(peers, scripts([agent({ run_in_background: true })], [REPORT]))
+    const { messages } = await ask("Go.")
+    const [ended] = ofSubtype(messages, "task_notification")
+    expect(responsesIn(messages)).toMatchObject([
+      {
+        status: "async_launched",
+        agentId: ended.task_id,
+        description: "Chore",
+        prompt: "Do the chore.",
+        outputFile: ended.output_file,
+      },
+    ])
+    expect([ended.summary, readFileSync(ended.output_file, "utf8")]).toEqual(["A report.", "A report."])
+  })
+
+  it.each([false, true])("ends with its error (in the background: %s)", async (run_in_background) => {
+    const { ask } = await sdkProject(peers, scripts([agent({ run_in_background })], [refusal(400, "Out of paint")]))
+    const { messages } = await ask("Go.")
+    const error = expect.stringContaining("Out of paint")
+    expect(ofSubtype(messages, "task_updated")).toMatchObject([{ patch: { status: "failed", error } }])
+    expect(ofSubtype(messages, "task_notification")).toMatchObject([{ status: "failed", summary: error }])
+  })
+
+  it("shows its error in an editor that has a session for each sub-agent", async () => {
+    const script = scripts([agent()], [refusal(400, "Out of paint")])
+    const { editor, say } = await editorProject(peers, script, { capabilities: { subagents: {} } })
+    await say("Go.")
+    expect(editor.updates("subagent_update").at(-1).state.error.message).toContain("Out of paint")
+  })
+
+  it("keeps its type when SendMessage resumes it, and runs under that call", async () => {
+    const resume = ({ results }) => {
+      const input = { to: results[0].text.split("thread_id: ")[1], message: "Once more." }
+      return { calls: [{ id: "resuming", name: "SendMessage", input }] }
+    }
+    const script = scripts([agent({ subagent_type: "explorer" }), resume], [REPORT, look, REPORT])
+    const { ask } = await sdkProject(peers, script)
+    const { messages } = await ask("Go.")
+    const [first, second] = ofSubtype(messages, "task_started")
+    const under = { task_id: first.task_id, tool_use_id: "resuming" }
+    expect(second).toMatchObject({ ...under, subagent_type: "explorer", description: "Chore", prompt: "Once more." })
+    expect(ofSubtype(messages, "task_progress")).toMatchObject([under])
+    expect(ofSubtype(messages, "task_notification")[1]).toMatchObject(under)
+    expect(responsesIn(messages)[1]).toMatchObject({ success: true, resumedAgentId: first.task_id })
+    const ofChild = messages.filter(({ source_agent_id }) => source_agent_id === first.task_id)
+    expect(ofChild.map(({ parent_tool_use_id }) => parent_tool_use_id)).toEqual(["resuming", "resuming"])
+  })
 })

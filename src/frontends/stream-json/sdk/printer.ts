@@ -1,20 +1,16 @@
 /** The lines that the host reads, other than those that begin and end a turn. */
-import { writeFileSync } from "node:fs"
-import { Clock, Effect } from "effect"
-import { callFeature } from "../../../core/protocol/client.ts"
+import { Effect } from "effect"
 import type { Published } from "../../../core/protocol/event.ts"
 import type { Failure, SessionHandle } from "../../../core/protocol/sessions.ts"
-import { attempt } from "../../../layers/system/disk.ts"
-import { Environment } from "../../../layers/system/environment.ts"
-import { newFile, outputsFolder } from "../../../layers/system/output/capture.ts"
+import type { Environment } from "../../../layers/system/environment.ts"
 import { warningOf } from "../../print/progress.ts"
 import { printJson, report } from "../../stdio.ts"
 import { translator } from "../json-lines.ts"
 import type { Line } from "../line.ts"
 import { lineUuids } from "../line-uuids.ts"
-import { agentRuns } from "./agent-runs.ts"
 import { callResults } from "./call-results.ts"
 import { realCalls } from "./real-calls.ts"
+import { taskLines } from "./task-lines.ts"
 
 export interface Printer {
   readonly line: (line: Line) => Effect.Effect<void, Failure>
@@ -45,53 +41,25 @@ const withinLimit = (line: Line): Line =>
     ? { ...line, tool_use_result: undefined }
     : line
 
-const TASK_TYPES = { command: "local_bash", agent: "local_agent", workflow: "local_workflow" }
-
 export const makePrinter = (
   session: SessionHandle,
   options: PrinterOptions,
 ): Effect.Effect<Printer, Failure, Environment> =>
   Effect.gen(function* () {
-    const outputs = outputsFolder((yield* Environment).periHome)
     const translate = translator(options.partialMessages, true)
     const withRealCalls = realCalls()
     const withResultFields = callResults()
-    const runs = agentRuns()
+    const withTasks = yield* taskLines(session)
     const withUuids = yield* lineUuids(session)
     const line = (line: Line) =>
       printJson(withinLimit({ ...line, session_id: session.id, uuid: line.uuid ?? crypto.randomUUID() }))
 
-    /** Gives the file's path, which is empty if the text could not be saved. */
-    const saveOutput = (output: Effect.Effect<string, Failure>) =>
-      Effect.flatMap(output, (text) =>
-        attempt(outputs, () => {
-          const path = newFile(outputs)
-          writeFileSync(path, text, { mode: 0o600 })
-          return path
-        }),
-      ).pipe(Effect.catchAll(({ message }) => Effect.as(report(`peri: ${message}`), "")))
-
-    const outputOf = (id: string) =>
-      Effect.map(callFeature(session, { _tag: "ReadTask", id }, "TaskOutput"), ({ output }) => output)
-
-    const printRunLine = (ofRun: Line) =>
-      ofRun.subtype === "task_notification"
-        ? Effect.flatMap(saveOutput(Effect.succeed(String(ofRun.summary))), (output_file) =>
-            line({ ...ofRun, output_file }),
-          )
-        : line(ofRun)
-
-    const linesOf = (event: Published) =>
-      Effect.gen(function* () {
-        if (event._tag === "CommandOutput")
-          return [{ type: "system", subtype: "local_command_output", content: event.text }]
-        const lines = (yield* withUuids(event, withResultFields(event, translate(event)))).flatMap(withRealCalls)
-        if (event._tag !== "TaskChanged") return lines
-        const { id, kind, status } = event.task
-        const output_file = status === "running" ? undefined : yield* saveOutput(outputOf(id))
-        const ofAgent = runs.fieldsFor(event.task, event.source.agentId, yield* Clock.currentTimeMillis)
-        return lines.map((line) => ({ ...line, ...ofAgent, task_type: TASK_TYPES[kind], output_file }))
-      })
+    const linesOf = (event: Published): Effect.Effect<ReadonlyArray<Line>, Failure> => {
+      if (event._tag === "CommandOutput")
+        return Effect.succeed([{ type: "system", subtype: "local_command_output", content: event.text }])
+      const lines = withResultFields(event, translate(event))
+      return Effect.map(withUuids(event, lines), (named) => named.flatMap(withRealCalls))
+    }
 
     return {
       line,
@@ -99,9 +67,9 @@ export const makePrinter = (
         Effect.gen(function* () {
           const warning = warningOf(event)
           if (warning !== undefined) yield* report(warning)
-          yield* Effect.forEach(runs.linesFor(event, yield* Clock.currentTimeMillis), printRunLine)
           const shown = options.showsSubagentText ? event : withoutSubagentText(event)
-          if (shown) yield* Effect.forEach(yield* linesOf(shown), line, { discard: true })
+          const lines = shown ? yield* linesOf(shown) : []
+          yield* Effect.forEach(yield* withTasks(event, lines), line, { discard: true })
         }),
     }
   })
