@@ -203,3 +203,32 @@ describe("a sub-agent", () => {
     expect(ofChild.map(({ parent_tool_use_id }) => parent_tool_use_id)).toEqual(["resuming", "resuming"])
   })
 })
+
+describe("the editor's context meter", () => {
+  const look = { text: "Looking.", ...call("Glob", { pattern: "*.md" }) }
+  const readings = async (wire) => {
+    const script = [
+      { ...look, usage: { input: 3000, cacheRead: 2000 } },
+      { ...DONE, usage: { input: 6000 } },
+    ]
+    const { editor, say } = await editorProject(peers, script, { wire })
+    const before = editor.updates("usage_update").length
+    await say("Go.")
+    return editor
+      .updates("usage_update")
+      .slice(before)
+      .map(({ used }) => used)
+  }
+
+  it("shows the provider's count from the start of each reply", async () => {
+    const used = await readings("anthropic")
+    expect(used).toEqual(expect.arrayContaining([5000, 6000]))
+    expect(used).not.toContain(0)
+  })
+
+  it("shows an estimate until a provider that counts at the end has done so", async () => {
+    const used = await readings("responses")
+    expect(used.at(-1)).toBe(6010)
+    expect(used).not.toContain(0)
+  })
+})

@@ -84,7 +84,13 @@ export type ToolResult = typeof ToolResult.Type
 
 /** A piece of a reply in progress. `index` numbers the blocks in the order that they began. */
 export const Delta = Schema.Union(
-  Schema.Struct({ type: Schema.Literal("start"), id: Schema.String, model: Schema.String }),
+  /** `usage` is that of the request, where the provider tells it this early. */
+  Schema.Struct({
+    type: Schema.Literal("start"),
+    id: Schema.String,
+    model: Schema.String,
+    usage: exactOptional(Usage),
+  }),
   Schema.Struct({ type: Schema.Literal("text", "thinking"), index: Schema.Number, text: Schema.String }),
   Schema.Struct({ type: Schema.Literal("tool_call"), index: Schema.Number, id: Schema.String, name: Schema.String }),
   Schema.Struct({ type: Schema.Literal("tool_input"), index: Schema.Number, text: Schema.String }),

@@ -30,12 +30,17 @@ const finishedShape = ({ type, shape, text }: OpenBlock): object | undefined => 
   return Either.getOrUndefined(Either.try(() => ({ ...shape, input: JSON.parse(text) })))
 }
 
-/** For one agent. With `showsBlocksEarly`, each block's `assistant` line comes just before its `content_block_stop`. */
+/**
+ * For one agent. With `showsBlocksEarly`, each block's `assistant` line comes just before its `content_block_stop`,
+ * and the request's usage comes with `message_start`.
+ */
 export const streamEvents = (showsBlocksEarly: boolean): StreamEvents => {
   let start: Start | undefined
   let open: OpenBlock | undefined
   let shown: Array<OpenBlock["type"]> = []
   let isInOrder = true
+
+  const usageAt = ({ usage = noUsage }: Start) => (showsBlocksEarly ? usage : noUsage)
 
   const close = (): ReadonlyArray<Line> => {
     const lines = open ? [streamed({ type: "content_block_stop", index: open.index })] : []
@@ -50,7 +55,7 @@ export const streamEvents = (showsBlocksEarly: boolean): StreamEvents => {
     isInOrder &&= shape !== undefined && nextIndex > open.index
     if (!isInOrder) return []
     shown.push(open.type)
-    return [assistant(envelope(start.id, start.model, [shape], noUsage))]
+    return [assistant(envelope(start.id, start.model, [shape], usageAt(start)))]
   }
 
   const begin = (index: number, type: OpenBlock["type"], shape: object): ReadonlyArray<Line> => {
@@ -85,7 +90,7 @@ export const streamEvents = (showsBlocksEarly: boolean): StreamEvents => {
           isInOrder = true
           return [
             ...close(),
-            streamed({ type: "message_start", message: envelope(delta.id, delta.model, [], noUsage) }),
+            streamed({ type: "message_start", message: envelope(delta.id, delta.model, [], usageAt(delta)) }),
           ]
         case "text":
           return [

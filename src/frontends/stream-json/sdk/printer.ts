@@ -1,5 +1,6 @@
 /** The lines that the host reads, other than those that begin and end a turn. */
 import { Effect } from "effect"
+import { noUsage } from "../../../core/conversation/message.ts"
 import type { Published } from "../../../core/protocol/event.ts"
 import type { Failure, SessionHandle } from "../../../core/protocol/sessions.ts"
 import type { Environment } from "../../../layers/system/environment.ts"
@@ -54,6 +55,17 @@ export const makePrinter = (
     const line = (line: Line) =>
       printJson(withinLimit({ ...line, session_id: session.id, uuid: line.uuid ?? crypto.randomUUID() }))
 
+    /** A host's context meter would read 0 until the reply's end, which is when most providers count. */
+    const withStartUsage = (event: Published): Effect.Effect<Published, Failure> => {
+      if (!options.partialMessages || event.source.parent || event._tag !== "Streamed") return Effect.succeed(event)
+      const { delta } = event
+      if (delta.type !== "start" || delta.usage) return Effect.succeed(event)
+      return Effect.map(session.describe, ({ contextTokens }) => ({
+        ...event,
+        delta: { ...delta, usage: { ...noUsage, input: contextTokens, estimated: true } },
+      }))
+    }
+
     const linesOf = (event: Published): Effect.Effect<ReadonlyArray<Line>, Failure> => {
       if (event._tag === "CommandOutput")
         return Effect.succeed([{ type: "system", subtype: "local_command_output", content: event.text }])
@@ -68,7 +80,7 @@ export const makePrinter = (
           const warning = warningOf(event)
           if (warning !== undefined) yield* report(warning)
           const shown = options.showsSubagentText ? event : withoutSubagentText(event)
-          const lines = shown ? yield* linesOf(shown) : []
+          const lines = shown ? yield* linesOf(yield* withStartUsage(shown)) : []
           yield* Effect.forEach(yield* withTasks(event, lines), line, { discard: true })
         }),
     }

@@ -26,6 +26,8 @@ export interface Deadlines {
   readonly gap: number
 }
 
+const areCounts = (usage: Usage) => Object.values(usage).every((count) => Number(count) >= 0)
+
 /** The server's counts, unless they are missing or could not be true. */
 const believable = (
   usage: Usage | undefined,
@@ -34,12 +36,19 @@ const believable = (
   window: number,
 ): Usage => {
   const total = usage ? Tokens.ofUsage(usage) : 0
-  const isSane = usage && Object.values(usage).every((count) => Number(count) >= 0) && total > usage.output
+  const isSane = usage && areCounts(usage) && total > usage.output
   if (isSane && total - usage.output <= window && usage.output <= window) return usage
   const input = Tokens.ofRequest(request)
   // The window may be the figure that is wrong.
   if (isSane && total < input * 2) return usage
   return { input, output: Tokens.ofMessages([reply]), cacheRead: 0, cacheWrite: 0, estimated: true }
+}
+
+/** What the request took up, if the server has said so already and it could be true. */
+const ofRequestSoFar = ({ usage }: Draft, window: number): { readonly usage?: Usage } => {
+  const ofRequest = { ...noUsage, ...usage, output: 0 }
+  const total = Tokens.ofUsage(ofRequest)
+  return areCounts(ofRequest) && total > 0 && total <= window ? { usage: ofRequest } : {}
 }
 
 /** Begins to read a reply into the draft. `next` waits for news, and says whether more is to come. */
@@ -109,7 +118,7 @@ export const drive = (
       Effect.gen(function* () {
         let more = yield* next
         const id = draft.id || `reply_${Math.random().toString(36).slice(2)}`
-        yield* onDelta({ type: "start", id, model })
+        yield* onDelta({ type: "start", id, model, ...ofRequestSoFar(draft, contextWindow) })
         while (true) {
           for (const delta of draft.takeDeltas()) yield* onDelta(delta)
           if (!more) break
