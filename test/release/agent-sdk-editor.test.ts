@@ -232,3 +232,13 @@ describe("the editor's context meter", () => {
     expect(used).not.toContain(0)
   })
 })
+
+it("counts the main agent alone in a result's usage, and all agents in modelUsage", async () => {
+  const costing = (input, reply = DONE) => ({ ...reply, usage: { input } })
+  const { open } = await sdkProject(peers, [costing(100, agent()), costing(2000), costing(300), costing(50)])
+  const { say } = open()
+  const { usage, modelUsage } = await say("Go.")
+  expect(usage).toMatchObject({ input_tokens: 400, output_tokens: 20 })
+  expect(Object.values(modelUsage)).toMatchObject([{ inputTokens: 2400 }])
+  expect((await say("Again.")).usage).toMatchObject({ input_tokens: 50, output_tokens: 10 })
+})

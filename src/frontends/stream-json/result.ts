@@ -1,7 +1,7 @@
 /** The `result` line: what came of a prompt. */
 import { Record } from "effect"
 import type { Usage } from "../../core/conversation/message.ts"
-import { addUsage } from "../../core/conversation/message.ts"
+import { addUsage, noUsage } from "../../core/conversation/message.ts"
 import { noSpend } from "../../core/protocol/client.ts"
 import type { Published } from "../../core/protocol/event.ts"
 import type { Outcome } from "../../core/protocol/outcome.ts"
@@ -14,6 +14,8 @@ export interface Tally {
   /** The session's spend when the prompt came, and now. */
   readonly before: Spend
   readonly spend: Spend
+  /** That of the main agent's replies. */
+  readonly mainUsage: Usage
   readonly steps: number
   readonly stopReason: string | null
   readonly denials: ReadonlyArray<Line>
@@ -23,6 +25,7 @@ export const begin = (startedAt: number, spend: Spend = noSpend): Tally => ({
   startedAt,
   before: spend,
   spend,
+  mainUsage: noUsage,
   steps: 0,
   stopReason: null,
   denials: [],
@@ -35,7 +38,8 @@ export const count = (tally: Tally, event: Published): Tally => {
     return { ...tally, denials: [...tally.denials, { tool_name, tool_use_id, tool_input }] }
   }
   if (event._tag === "MessageAdded" && event.message.role === "assistant" && !event.source.parent) {
-    return { ...tally, steps: tally.steps + 1, stopReason: stopShape(event.message) }
+    const mainUsage = addUsage(tally.mainUsage, event.message.usage)
+    return { ...tally, mainUsage, steps: tally.steps + 1, stopReason: stopShape(event.message) }
   }
   return tally
 }

@@ -8,6 +8,7 @@ import { Command, noSpend } from "../../../core/protocol/client.ts"
 import type { Published } from "../../../core/protocol/event.ts"
 import type { Outcome } from "../../../core/protocol/outcome.ts"
 import type { Failure, SessionHandle } from "../../../core/protocol/sessions.ts"
+import { usageShape } from "../../../layers/claude/api-messages.ts"
 import { Environment, VERSION } from "../../../layers/system/environment.ts"
 import { commandsWith } from "../../own-command.ts"
 import { report } from "../../stdio.ts"
@@ -107,7 +108,12 @@ export const makeTurns = (
         const line = Result.resultLine(counted, outcome, yield* Clock.currentTimeMillis)
         const answers = { user_message_uuid: uuids.at(-1), user_message_uuids: uuids }
         yield* Effect.forEach(failureLines(outcome), printer.line)
-        yield* printer.line({ ...line, ...resultFields(outcome, stage), ...answers })
+        yield* printer.line({
+          ...line,
+          usage: usageShape(counted.mainUsage),
+          ...resultFields(outcome, stage),
+          ...answers,
+        })
         if (outcome.message) yield* report(`peri: ${outcome.message}`)
         hasCompleted = endedWell(outcome, stage)
       })
