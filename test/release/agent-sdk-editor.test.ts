@@ -117,14 +117,18 @@ describe("a refusal that ends the turn", () => {
   })
 })
 
-it("shows the editor the exit code of a command that failed", async () => {
+it("shows the editor the exit code of a command that failed, and no 0 for a search that found nothing", async () => {
   const capabilities = { _meta: { terminal_output: true } }
-  const { editor, say } = await editorProject(peers, [bash("echo bad; exit 3"), bash("echo good"), DONE], {
-    capabilities,
-  })
+  const { editor, say } = await editorProject(
+    peers,
+    [bash("echo bad; exit 3"), bash("echo good"), bash("echo hay | grep needle"), DONE],
+    {
+      capabilities,
+    },
+  )
   await say("Go.")
   const exits = editor.updates("tool_call_update").flatMap(({ _meta }) => _meta?.terminal_exit ?? [])
-  expect(exits).toMatchObject([{ exit_code: 3 }, { exit_code: 0 }])
+  expect(exits).toMatchObject([{ exit_code: 3 }, { exit_code: 0 }, { exit_code: null }])
 })
 
 describe("a sub-agent", () => {

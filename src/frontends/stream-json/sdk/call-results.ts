@@ -2,7 +2,7 @@
 import { type ToolMessage, textOf } from "../../../core/conversation/message.ts"
 import type { Published } from "../../../core/protocol/event.ts"
 import type { ToolResult } from "../../../core/protocol/views.ts"
-import type { JsonObject } from "../../../layers/text/json.ts"
+import { type JsonObject, objectAt } from "../../../layers/text/json.ts"
 import type { Line } from "../line.ts"
 
 /** It must be shown each event in order, with the lines that were made of it. */
@@ -17,6 +17,15 @@ const refusalFields = (id: string, { halt }: ToolResult): JsonObject => {
 const failureFields = (message: ToolMessage): JsonObject =>
   message.isError ? { tool_use_result: `Error: ${textOf(message)}` } : {}
 
+/** A code other than 0 can be an answer, as from `grep`. Unless they are told so, hosts show a success as code 0. */
+const withCodeExplained = (line: Line): Line => {
+  const response = objectAt(line.tool_use_result)
+  const { exitCode, stdout } = response
+  if (typeof stdout !== "string" || typeof exitCode !== "number" || exitCode === 0) return line
+  const returnCodeInterpretation = `Exit code ${exitCode} is this command's answer, and no failure.`
+  return { ...line, tool_use_result: { ...response, returnCodeInterpretation } }
+}
+
 /** Stateful: a call finishes in one event, and its result is stored in a later one. */
 export const callResults = (): WithResultFields => {
   const refusals = new Map<string, JsonObject>()
@@ -29,6 +38,6 @@ export const callResults = (): WithResultFields => {
     const key = keyOf(event.message.callId)
     const fields = { ...failureFields(event.message), ...refusals.get(key) }
     refusals.delete(key)
-    return lines.map((line) => ({ ...line, ...fields }))
+    return lines.map((line) => withCodeExplained({ ...line, ...fields }))
   }
 }
