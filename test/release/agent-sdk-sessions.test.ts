@@ -1,12 +1,10 @@
 /** The real Agent SDK and `claude-agent-acp` reopen and fork sessions, which they know only by their transcripts. */
-import { spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
 import { existsSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
-import { describe, expect, it, onTestFinished, vi } from "vitest"
-import { connect } from "../support/acp-client.mjs"
-import { installSdk, perisOf, sdkProject } from "../support/agent-sdk.ts"
-import { BIN, call, end, isRunning, until } from "../support/peri.ts"
+import { describe, expect, it, vi } from "vitest"
+import { installSdk, perisOf, sdkProject, startEditor } from "../support/agent-sdk.ts"
+import { call, until } from "../support/peri.ts"
 import { writeFiles } from "../support/scratch.ts"
 
 const peers = installSdk()
@@ -24,35 +22,8 @@ const textIn = ({ content }) =>
 /** What the SDK finds in a session's transcript. */
 const listed = async (id) => (await peers.sdk.getSessionMessages(id)).map(({ message }) => textIn(message))
 
-/** An editor on a new adapter. It answers each question with the option that `choose` picks. */
-const openEditor = async ({ cwd, env }, { capabilities = {}, choose = ({ kind }) => kind === "reject_once" } = {}) => {
-  const adapter = spawn(process.env.NODE24, [join(peers.folder, "node_modules/.bin/claude-agent-acp")], {
-    cwd,
-    env: { ...env, CLAUDE_CODE_EXECUTABLE: BIN },
-    stdio: ["pipe", "pipe", "ignore"],
-  })
-  const quit = async () => {
-    const peris = perisOf(adapter.pid)
-    await end(adapter)
-    await until(() => !peris.some(isRunning))
-  }
-  onTestFinished(quit)
-  const client = connect(adapter.stdin, adapter.stdout, {
-    "session/request_permission": ({ options }) => ({
-      outcome: { outcome: "selected", optionId: options.find(choose).optionId },
-    }),
-  })
-  await client.request("initialize", { protocolVersion: 1, clientCapabilities: capabilities })
-  const session = (verb, sessionId) => client.request(`session/${verb}`, { sessionId, cwd, mcpServers: [] })
-  const setMode = (sessionId, modeId) => client.request("session/set_mode", { sessionId, modeId })
-  const begin = async (mode) => {
-    const { sessionId } = await session("new")
-    await setMode(sessionId, mode)
-    return sessionId
-  }
-  const shown = (kind) => client.updates(kind).map(({ content }) => content.text)
-  return { ...client, pid: adapter.pid, quit, session, setMode, begin, shown }
-}
+const openEditor = (place, options = {}) =>
+  startEditor(peers, place, { choose: ({ kind }) => kind === "reject_once", ...options })
 
 const modeOnLoading = async (place, id) => (await (await openEditor(place)).session("load", id)).modes.currentModeId
 

@@ -86,34 +86,44 @@ export const sdkProject = async ({ sdk }, script, setup = {}) => {
   return { ...place, log, ask, open }
 }
 
-/** A scratch project, and an editor with a session on `claude-agent-acp`. `choose` picks among a request's options. */
-export const editorProject = async ({ folder }, script, setup = {}) => {
-  const { capabilities = {}, mode = "default", choose = ({ kind }) => kind === "allow_once", ...rest } = setup
-  const place = await project(script, rest)
+/** An editor on a new `claude-agent-acp`. `choose` picks among the options of each request for permission. */
+export const startEditor = async ({ folder }, { cwd, env }, { capabilities = {}, choose }) => {
   const adapter = spawn(process.env.NODE24, [join(folder, "node_modules/.bin/claude-agent-acp")], {
-    cwd: place.cwd,
-    env: { ...place.env, CLAUDE_CODE_EXECUTABLE: BIN },
+    cwd,
+    env: { ...env, CLAUDE_CODE_EXECUTABLE: BIN },
   })
-  onTestFinished(async () => {
+  const quit = async () => {
     const peris = perisOf(adapter.pid)
     await end(adapter)
     await until(() => !peris.some(isRunning))
-  })
+  }
+  onTestFinished(quit)
   const log = { stderr: "" }
   adapter.stderr.on("data", (data) => (log.stderr += data))
-  const editor = connect(adapter.stdin, adapter.stdout, {
+  const client = connect(adapter.stdin, adapter.stdout, {
     "session/request_permission": ({ options }) => ({
       outcome: { outcome: "selected", optionId: options.find(choose).optionId },
     }),
   })
-  await editor.request("initialize", { protocolVersion: 1, clientCapabilities: capabilities })
-  const { sessionId } = await editor.request("session/new", { cwd: place.cwd, mcpServers: [] })
-  await editor.request("session/set_mode", { sessionId, modeId: mode })
+  await client.request("initialize", { protocolVersion: 1, clientCapabilities: capabilities })
+  const session = (verb, sessionId) => client.request(`session/${verb}`, { sessionId, cwd, mcpServers: [] })
+  const setMode = (sessionId, modeId) => client.request("session/set_mode", { sessionId, modeId })
+  const begin = async (mode) => {
+    const { sessionId } = await session("new")
+    await setMode(sessionId, mode)
+    return sessionId
+  }
+  const shown = (kind) => client.updates(kind).map(({ content }) => content.text)
+  return { ...client, pid: adapter.pid, log, quit, session, setMode, begin, shown }
+}
+
+/** A scratch project, and an editor that has a session there. */
+export const editorProject = async (peers, script, setup = {}) => {
+  const { capabilities, mode = "default", choose = ({ kind }) => kind === "allow_once", ...rest } = setup
+  const place = await project(script, rest)
+  const editor = await startEditor(peers, place, { capabilities, choose })
+  const sessionId = await editor.begin(mode)
   const say = (text) => editor.say(sessionId, text)
-  const said = () =>
-    editor
-      .updates("agent_message_chunk")
-      .map(({ content }) => content.text)
-      .join("")
-  return { ...place, log, editor, sessionId, say, said }
+  const said = () => editor.shown("agent_message_chunk").join("")
+  return { ...place, log: editor.log, editor, sessionId, say, said }
 }

@@ -3,10 +3,8 @@ import { Effect } from "effect"
 import type { Options } from "../../core/protocol/options.ts"
 import type { Failure, Sessions } from "../../core/protocol/sessions.ts"
 import type { Environment } from "../../layers/system/environment.ts"
-import { objectAt } from "../../layers/text/json.ts"
 import { type PrintOptions, print } from "../print/print.ts"
 import { isInitialize, openInput, peek } from "./input.ts"
-import { HostStopsTasks } from "./sdk/agent-stopper.ts"
 import type { HostFlags } from "./sdk/flags.ts"
 
 export const runLines = (
@@ -24,8 +22,5 @@ export const runLines = (
     const hasHostFlag = flags.asksHost || flags.replaysPrompts || flags.awaitsInitialize
     if (!initialize && !hasHostFlag) return yield* print(options, { ...printing, input: lines })
     const { serveHost } = yield* Effect.promise(() => import("./sdk/serve.ts"))
-    const stopsTasks = objectAt(initialize?.json.request).perTaskStopAffordance === true
-    yield* serveHost(options, flags, initialize, initialize ? input : lines).pipe(
-      Effect.provideService(HostStopsTasks, stopsTasks),
-    )
+    yield* serveHost(options, flags, initialize, initialize ? input : lines)
   }).pipe(Effect.scoped)

@@ -57,7 +57,7 @@ export const agentRuns = (): AgentRuns => {
     earlier.set(id, { type, description })
   }
 
-  /** The agents of hooks, skills and workflows are no tasks. */
+  /** A call of `Agent` tells what the agent is for. One that a hook starts has no such call, and is no task. */
   const beginInForeground = ({ source: { agentId: id, parent } }: Published, now: number): ReadonlyArray<Line> => {
     const call = parent && openCalls.get(keyOf(parent.agentId, parent.callId))
     if (!parent || runs.has(id) || call?.name !== "Agent" || call.caller !== "model") return []

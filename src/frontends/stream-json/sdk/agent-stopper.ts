@@ -1,16 +1,11 @@
 /** An interrupt also stops background agents and workflows, which would go on changing files. Commands are spared. */
-import { Context, Effect, type Scope } from "effect"
+import { Effect, type Scope } from "effect"
 import { text } from "../../../core/conversation/message.ts"
 import { Command, callFeature, send } from "../../../core/protocol/client.ts"
 import type { Published } from "../../../core/protocol/event.ts"
 import type { TaskView } from "../../../core/protocol/features.ts"
 import type { SessionHandle } from "../../../core/protocol/sessions.ts"
 import { report } from "../../stdio.ts"
-
-/** Whether the host lets its user stop each task by itself. Then an interrupt spares them all. */
-export class HostStopsTasks extends Context.Reference<HostStopsTasks>()("peri/sdk/HostStopsTasks", {
-  defaultValue: () => false,
-}) {}
 
 export interface AgentStopper {
   /** It must be shown each event, in order. */
@@ -28,7 +23,6 @@ export const makeAgentStopper = (
 ): Effect.Effect<AgentStopper, never, Scope.Scope> =>
   Effect.gen(function* () {
     const scope = yield* Effect.scope
-    const sparesAll = yield* HostStopsTasks
     const running = new Map<string, TaskView>()
     const stopping = new Set<string>()
     let interruptedAt: number | undefined
@@ -86,7 +80,6 @@ export const makeAgentStopper = (
 
     const stopAll = (seq: number) =>
       Effect.gen(function* () {
-        if (sparesAll) return
         interruptedAt = seq
         yield* Effect.forEach([...running.values()], stop)
       })

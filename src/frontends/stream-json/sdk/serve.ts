@@ -122,7 +122,7 @@ const serveSession = ({ flags, given, link, lending, next }: Host, { options, in
     const abort = (failure: Failure) => Effect.asVoid(Deferred.fail(aborted, failure))
     const printing = { partialMessages: flags.partialMessages, showsSubagentText: given.forwardSubagentText === true }
     const printer = yield* makePrinter(session, printing)
-    const turns = yield* makeTurns(session, printer, flags)
+    const turns = yield* makeTurns(session, printer, flags, given.perTaskStopAffordance === true)
     const relay = yield* relayToHost({ session, link, flags, abort })
     const feed = yield* makeFeed(session)
     yield* feed

@@ -55,6 +55,8 @@ export const makeTurns = (
   session: SessionHandle,
   printer: Printer,
   flags: HostFlags,
+  /** The host lets its user stop each task by itself, so an interrupt spares them all. */
+  hostStopsTasks: boolean,
 ): Effect.Effect<Turns, never, Environment | Scope.Scope> =>
   Effect.gen(function* () {
     const { variables } = yield* Environment
@@ -218,7 +220,7 @@ export const makeTurns = (
         const queued = isTurnRunning ? waiting : waiting.slice(1)
         if (dropsQueued) yield* session.submit(Command.Withdraw())
         const { seq } = yield* session.submit(Command.Cancel())
-        yield* stopper.stopAll(seq)
+        if (!hostStopsTasks) yield* stopper.stopAll(seq)
         yield* releaseOnceStopped
         return dropsQueued ? { still_queued: [], cancelled: queued } : { still_queued: queued }
       })
