@@ -10,8 +10,8 @@ import { Environment } from "../../system/environment.ts"
 import { conversationIn, type Said } from "../import-transcript.ts"
 import { messageUuid } from "../message-ids.ts"
 import { projectName } from "../project-name.ts"
-import { ADOPTION, type Adoption } from "./adoption.ts"
-import { nameOfThread, transcriptPath, transcriptsHome } from "./places.ts"
+import type { Adoption } from "./adoption.ts"
+import { ADOPTION, nameOfThread, transcriptPath, transcriptsHome } from "./places.ts"
 
 /** That of `cwd` comes first. An editor may also reopen a session from another folder. */
 const projectsIn = (home: string, cwd: string) =>

@@ -3,8 +3,7 @@ import { Option } from "effect"
 import * as Schema from "effect/Schema"
 import type { Entry } from "../../../core/conversation/entry.ts"
 import { onDemand } from "../../../core/schema/lazy.ts"
-
-export const ADOPTION = "transcript.adoption"
+import { ADOPTION } from "./places.ts"
 
 export const Adoption = onDemand(() =>
   Schema.Struct({

@@ -1,9 +1,8 @@
 /** The file beside a sub-agent's transcript, by which an editor finds the call that started it. */
-import { readFileSync, rmSync } from "node:fs"
 import { Effect } from "effect"
 import * as Disk from "../../system/disk.ts"
-import { parseObject } from "../../text/json.ts"
 import { WRITER } from "./file.ts"
+import { metaPath } from "./places.ts"
 
 const FORMAT_VERSION = 1
 
@@ -16,8 +15,6 @@ export interface AgentMeta {
   readonly requestShape: "foreground" | "background"
 }
 
-const metaPath = (transcript: string) => transcript.replace(/\.jsonl$/, ".meta.json")
-
 /** One that is there stays, since a sub-agent that is resumed still belongs to its first call. */
 export const writeAgentMeta = (transcript: string, meta: AgentMeta): Effect.Effect<void, Disk.FileError> =>
   Effect.suspend(() => {
@@ -25,9 +22,3 @@ export const writeAgentMeta = (transcript: string, meta: AgentMeta): Effect.Effe
     if (Disk.isEntry(path)) return Effect.void
     return Disk.writeAtomically(path, JSON.stringify({ ...meta, version: FORMAT_VERSION, writer: WRITER }))
   })
-
-/** Only if Peri wrote it. */
-export const removeAgentMeta = (transcript: string): void => {
-  const path = metaPath(transcript)
-  if (Disk.stat(path)?.isFile() && parseObject(readFileSync(path, "utf8")).writer === WRITER) rmSync(path)
-}

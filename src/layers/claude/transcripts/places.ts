@@ -38,3 +38,9 @@ export const transcriptPath = (home: string, { sessionId, cwd, project, agentId 
   const session = join(home, project ?? projectName(cwd), nameOfThread(sessionId))
   return agentId === undefined ? `${session}.jsonl` : join(session, "subagents", `agent-${nameOfThread(agentId)}.jsonl`)
 }
+
+/** The file beside a sub-agent's shared transcript. */
+export const metaPath = (transcript: string): string => transcript.replace(/\.jsonl$/, ".meta.json")
+
+/** The key under which a thread that was made of another's transcript keeps where that is. */
+export const ADOPTION = "transcript.adoption"

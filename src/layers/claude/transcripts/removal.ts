@@ -5,9 +5,8 @@ import { Effect, Either } from "effect"
 import * as Disk from "../../system/disk.ts"
 import { Environment } from "../../system/environment.ts"
 import { parseObject } from "../../text/json.ts"
-import { removeAgentMeta } from "./agent-meta.ts"
 import { WRITER } from "./file.ts"
-import { nameOfThread, SHARED_SUFFIX, transcriptsHome } from "./places.ts"
+import { metaPath, nameOfThread, SHARED_SUFFIX, transcriptsHome } from "./places.ts"
 
 type IsDue = (path: string) => boolean
 
@@ -21,13 +20,18 @@ const holdsOnlyOwnMessages = (path: string) =>
     .map(parseObject)
     .every(({ uuid, writer }) => uuid === undefined || writer === WRITER)
 
+const removeOwnMeta = (transcript: string) => {
+  const path = metaPath(transcript)
+  if (Disk.stat(path)?.isFile() && parseObject(readFileSync(path, "utf8")).writer === WRITER) rmSync(path)
+}
+
 /** Takes the link to a transcript in Claude Code's folder. One that Claude Code has carried on is left to it. */
 const removeShared = (link: string) => {
   const path = readlinkSync(link)
   if (Disk.stat(path)?.isFile() && holdsOnlyOwnMessages(path)) rmSync(path)
   const folder = dirname(path)
   if (basename(folder) === "subagents" && Disk.isSurelyAbsent(path)) {
-    removeAgentMeta(path)
+    removeOwnMeta(path)
     for (const each of [folder, dirname(folder)]) removeIfEmpty(each)
   }
   rmSync(link, { force: true })

@@ -16,11 +16,9 @@ import { SessionOptions } from "../../settings/session-options.ts"
 import { ABOUT, About } from "../../stores/about.ts"
 import * as Disk from "../../system/disk.ts"
 import { Environment } from "../../system/environment.ts"
-import { ADOPTION, Adoption } from "./adoption.ts"
-import { writeAgentMeta } from "./agent-meta.ts"
 import { appendTitle, transcriptFile } from "./file.ts"
 import { followConversation } from "./follow.ts"
-import { SHARED_SUFFIX, type Subject, transcriptPath, transcriptsHome } from "./places.ts"
+import { ADOPTION, SHARED_SUFFIX, type Subject, transcriptPath, transcriptsHome } from "./places.ts"
 import { type Moment, Transcripts, TURN } from "./transcripts.ts"
 
 /**
@@ -46,6 +44,12 @@ const homeFor = (subject: Subject, environment: Environment["Type"], shared: boo
 
 const isPrompt = (message: Message) => message.role === "user" && message.kind === "prompt"
 
+const adoptionIfAny = Effect.gen(function* () {
+  if (!(yield* (yield* Thread).transcript).state.has(ADOPTION)) return undefined
+  const { Adoption } = yield* Effect.promise(() => import("./adoption.ts"))
+  return yield* (yield* state(ADOPTION, Adoption)).get
+})
+
 /** Both bring the file up to date, and give its path. */
 export interface TranscriptWriter {
   readonly write: Effect.Effect<string, StoreError | Disk.FileError>
@@ -65,7 +69,7 @@ export const makeWriter: Effect.Effect<TranscriptWriter, never, WriterServices> 
   const controls = yield* Controls
   const tasks = yield* Tasks
   const sessionId = yield* SessionId
-  const adoption = yield* (yield* state(ADOPTION, Adoption)).get
+  const adoption = yield* adoptionIfAny
   const project = adoption?.sessionId === agentId ? adoption.project : undefined
   const subject = { sessionId, cwd: (yield* SessionOptions).cwd, project, agentId: parent && agentId }
   const moments = momentsOf(agentId)
@@ -87,14 +91,16 @@ export const makeWriter: Effect.Effect<TranscriptWriter, never, WriterServices> 
   let title: string | undefined
 
   const describeAgent = (path: string, { agentType, callId, agentId: starter }: NonNullable<typeof parent>) =>
-    Effect.flatMap(tasks.list, (inBackground) =>
-      writeAgentMeta(path, {
+    Effect.gen(function* () {
+      const { writeAgentMeta } = yield* Effect.promise(() => import("./agent-meta.ts"))
+      const inBackground = yield* tasks.list
+      yield* writeAgentMeta(path, {
         agentType,
         toolUseId: callId,
         parentAgentId: starter === sessionId ? undefined : starter,
         requestShape: inBackground.some(({ id }) => id === agentId) ? "background" : "foreground",
-      }),
-    )
+      })
+    })
 
   const writeIn = (folder: string) =>
     Effect.gen(function* () {
