@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs"
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { expect, it } from "vitest"
+import { expect, it, onTestFinished } from "vitest"
 import { call, end, git, lacks, play, project, start, until } from "../support/peri.ts"
 import { commitAll, script, threadWith } from "../support/rewind.ts"
-import { scratch } from "../support/scratch.ts"
+import { removeFolder, scratch } from "../support/scratch.ts"
 import { serve } from "../support/servers.ts"
 
 const bash = (command) => ["Bash", { command }]
@@ -206,7 +206,7 @@ const COMMIT = "git -c user.name=T -c user.email=t@example.invalid commit -qam W
 it.skipIf(lacks("bwrap") || lacks("socat"))(
   "commits no deletion of a hidden folder, and refuses writes into one",
   async () => {
-    const script = `exec 2>/dev/null; echo two >a; git add -A; ${COMMIT}; touch secrets/b || touch new/secrets/b || echo Refused`
+    const script = `exec 2>/dev/null; echo two >a; git add -A; ${COMMIT}; touch secrets/b || touch new/secrets/b || { ls secrets && echo Refused; }`
     const place = scratch({ a: "one", "secrets/key": "", ".gitignore": "new", "go.sh": script })
     commitAll(place.cwd)
     place.write({ "new/secrets/key": "" })
@@ -226,3 +226,17 @@ it.skipIf(lacks("bwrap") || lacks("socat"))("commits in a worktree, and cannot p
   const { texts } = await play(place, [bash("bash go.sh")], [...denying([]), "--worktree", "side"])
   expect([texts, git(place.cwd, "show", "worktree-side:a")]).toEqual([["Tried"], "two\n"])
 })
+
+it.skipIf(lacks("bwrap") || lacks("socat") || !existsSync("/dev/shm"))(
+  "leaves the mode of a denied folder that is in memory, and is not hidden",
+  async () => {
+    const real = mkdtempSync("/dev/shm/peri-test-")
+    onTestFinished(() => removeFolder(real))
+    const place = scratch()
+    symlinkSync(real, place.path("secrets"))
+    const sandbox = { enabled: true, enableWeakerNestedSandbox: true, filesystem: { allowWrite: [real] } }
+    const settings = JSON.stringify({ sandbox, permissions: { deny: ["Read(/secrets)"] } })
+    const { texts } = await play(place, [bash("echo Ran")], ["--settings", settings])
+    expect([texts, statSync(real).mode & 0o777]).toEqual([["Ran"], 0o700])
+  },
+)

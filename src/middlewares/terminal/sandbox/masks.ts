@@ -11,23 +11,23 @@ import { quote } from "../../../layers/system/shell-setup.ts"
 
 /**
  * A mask is a tmpfs, on another device than the user's folder, which must never be changed. One that is not empty leads to a
- * path that is allowed.
+ * path that is allowed, so it must stay open to that.
  */
 const CLOSE = `PATH=${SYSTEM_PATH}
 close() {
-  [ "$(stat -f -c %T -- "$1")" = tmpfs ] && [ "$(stat -c %d -- "$1")" -ne "$2" ] || return
-  [ -n "$(ls -A -- "$1")" ] || chmod "$3" -- "$1"
+  [ "$(stat -f -c %T -- "$1")" = tmpfs ] && [ "$(stat -L -c %d -- "$1")" -ne "$2" ] || return
+  if [ -n "$(ls -A -- "$1")" ]; then chmod 555 -- "$1"; else chmod "$3" -- "$1"; fi
 }`
 
 /** Modes do not bind root while it has these. */
 const WITHOUT_OVERRIDES = ["--bounding-set", "-dac_override,-dac_read_search", "--inh-caps", "-all", "--"]
 
-/** Git passes over files that it may not look for. Any other folder stays listable, since tools that search expect it. */
+/** Git passes over files that it may not look for. The folder can always be listed, since tools that search expect it. */
 const modeFor = (folder: string, { env }: Program) => {
   if (!Disk.repositoryRoot(folder)) return Effect.succeed("555")
   return Effect.match(git(["ls-files"], { cwd: folder, env }), {
-    onSuccess: (tracked) => (tracked === "" ? "555" : "000"),
-    onFailure: () => "000",
+    onSuccess: (tracked) => (tracked === "" ? "555" : "444"),
+    onFailure: () => "444",
   })
 }
 
