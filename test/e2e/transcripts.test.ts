@@ -1,7 +1,7 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs"
+import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { expect, it } from "vitest"
-import { play, start } from "../support/peri.ts"
+import { play, project, start } from "../support/peri.ts"
 import { scratch, writeFiles } from "../support/scratch.ts"
 
 const ID = "0f0f0f0f-0000-4000-8000-00000000000"
@@ -53,4 +53,19 @@ it("neither changes nor ages out what Claude Code wrote", async () => {
   await play(place, [], ["--no-session-persistence", "--settings", '{"cleanupPeriodDays":7}'], BY_SDK)
   expect(readdirSync(dirname(theirs)).sort()).toEqual([`${ID}1.jsonl`, `${ID}2.jsonl`])
   expect([readFileSync(theirs, "utf8"), existsSync(pathOf(place, ".peri", `${ID}1`))]).toEqual([line, true])
+})
+
+it("does not repeat the lines of a file whose thinking has no signature", async () => {
+  const { peri, home } = await project([{ thinking: "Hm.", text: "First." }, { text: "Second." }])
+  await peri(["-p", "One."])
+  const folder = join(home, ".peri/projects")
+  const path = join(
+    folder,
+    readdirSync(folder, { recursive: true }).find((name) => name.endsWith(".jsonl")),
+  )
+  const signed = readFileSync(path, "utf8")
+  expect(signed).toMatch(/"signature":"[^"]/)
+  writeFileSync(path, signed.replace(/"signature":"[^"]+"/, '"signature":""'))
+  await peri(["-p", "Two.", "-c"])
+  expect(readFileSync(path, "utf8").match(/First\.|Second\./g)).toEqual(["First.", "Second."])
 })

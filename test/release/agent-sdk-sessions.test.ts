@@ -1,6 +1,6 @@
 /** The real Agent SDK and `claude-agent-acp` reopen and fork sessions, which they know only by their transcripts. */
 import { randomUUID } from "node:crypto"
-import { existsSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs"
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { describe, expect, it, vi } from "vitest"
 import { installSdk, perisOf, sdkProject, startEditor } from "../support/agent-sdk.ts"
@@ -179,6 +179,21 @@ describe("a transcript that has no thread", () => {
       "Still none.",
     ])
     expect([await modeOnLoading(place, id), existsSync(pathOf(place, id))]).toEqual(["plan", false])
+  })
+
+  it("keeps the turns that Claude Code has added since, when only the mode changes", async () => {
+    const place = await setUp([])
+    const id = randomUUID()
+    const path = pathOf(place, id)
+    const lines = foreignTranscript(id, place.cwd).split(/(?<=\n)/)
+    writeFiles(dirname(path), { [`${id}.jsonl`]: lines.slice(0, 5).join("") })
+    const { query } = place.open({ resume: id })
+    await query.initializationResult()
+    appendFileSync(path, lines.slice(5).join(""))
+    await query.setPermissionMode("plan")
+    await query.setPermissionMode("default")
+    await until(() => readFileSync(path, "utf8").includes("is now default"))
+    expect((await listed(id)).at(-1)).toBe("There is none.")
   })
 
   it("is not removed with the thread that was made of it", async () => {

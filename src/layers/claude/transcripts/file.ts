@@ -17,7 +17,7 @@ import { apiMessage } from "../api-messages.ts"
 import { expansionUuid, messageUuid } from "../message-ids.ts"
 import type { Adoption } from "./adoption.ts"
 import { taggedCommand } from "./command-lines.ts"
-import { modeLine, recordedMode } from "./mode-line.ts"
+import { isModeLine, modeLine, recordedMode } from "./mode-line.ts"
 import { type Subject, transcriptPath } from "./places.ts"
 import type { Moment } from "./transcripts.ts"
 
@@ -26,9 +26,12 @@ export const WRITER = "peri"
 
 const NEWLINE = 0x0a
 
+/** Older files hold the same thinking with an empty signature, which must not be written again. */
+const withoutSignature = (key: string, value: unknown) => (key === "signature" ? undefined : value)
+
 const digestOf = (message: unknown) =>
   createHash("sha256")
-    .update(JSON.stringify(message ?? null))
+    .update(JSON.stringify(message ?? null, withoutSignature))
     .digest("base64")
 
 /** What an earlier run or another writer has left, from a byte on: the digest of each message, by its UUID. */
@@ -37,14 +40,17 @@ const linesFrom = (descriptor: number, from: number, size: number) => {
   readSync(descriptor, bytes, 0, bytes.length, from)
   const digests = new Map<unknown, string>()
   let lastMode: unknown
+  let lastSaid: unknown
   let start = 0
   for (let end = bytes.indexOf(NEWLINE); end >= 0; end = bytes.indexOf(NEWLINE, start)) {
-    const { uuid, message, type, permissionMode } = parseObject(bytes.toString("utf8", start, end))
+    const line = parseObject(bytes.toString("utf8", start, end))
+    const { uuid, message, type, permissionMode } = line
+    if (message && !isModeLine(line)) lastSaid = uuid
     digests.set(uuid, digestOf(message))
     if (type === "user") lastMode = permissionMode ?? lastMode
     start = end + 1
   }
-  return { digests, lastMode, isTorn: start < bytes.length }
+  return { digests, lastMode, lastSaid, isTorn: start < bytes.length }
 }
 
 type Digests = ReadonlyMap<unknown, string>
@@ -91,6 +97,8 @@ interface Written {
   readonly lastUuid: string | null
   /** The last permission mode that the file names. */
   readonly mode?: unknown
+  /** The UUID of the file's last message, whoever wrote it. */
+  readonly tip?: unknown
 }
 
 const NOTHING: Written = { count: 0, bytes: 0, lastUuid: null }
@@ -135,15 +143,16 @@ export const transcriptFile = (
     const { size } = fstatSync(descriptor)
     const goesOn = size >= written.bytes && isDeepStrictEqual(messages[written.count - 1], written.last)
     const from = goesOn ? written : NOTHING
-    const { digests, lastMode, isTorn } = linesFrom(descriptor, from.bytes, size)
+    const { digests, lastMode, lastSaid, isTorn } = linesFrom(descriptor, from.bytes, size)
     if (isTorn) writeFileSync(descriptor, "\n")
     const gitBranch = branchOf(projectOf(cwd))
     const permissionMode = mode && recordedMode(mode)
     let modeInFile = lastMode ?? from.mode
     let parentUuid = from.lastUuid
+    let tip = lastSaid ?? from.tip
 
     const append = (line: JsonObject, time: number) => {
-      const place = { parentUuid, timestamp: new Date(time).toISOString(), gitBranch }
+      const place = { timestamp: new Date(time).toISOString(), gitBranch }
       writeFileSync(descriptor, `${JSON.stringify({ ...line, ...place, ...common })}\n`)
       modeInFile = line.permissionMode ?? modeInFile
     }
@@ -164,15 +173,17 @@ export const transcriptFile = (
           const moment = takeMoment(message)
           time = Math.max(time, moment?.time ?? (time || Date.now()))
           const fields = part.uuid === uuid ? fieldsOf(message, uuid, moment?.details, permissionMode) : HIDDEN
-          append({ ...fields, ...part }, time)
+          append({ ...fields, ...part, parentUuid }, time)
+          tip = part.uuid
         }
         parentUuid = part.uuid
       }
     }
     const isModeUntold = permissionMode !== undefined && permissionMode !== modeInFile
-    if (isModeUntold && messages.length > 0) append(modeLine(permissionMode), Date.now())
+    // Claude Code may have gone on in this file. A line on an earlier message would begin a branch that hides its turns.
+    if (isModeUntold && messages.length > 0) append({ ...modeLine(permissionMode), parentUuid: tip }, Date.now())
     const bytes = fstatSync(descriptor).size
-    written = { count: messages.length, bytes, last: messages.at(-1), lastUuid: parentUuid, mode: modeInFile }
+    written = { count: messages.length, bytes, last: messages.at(-1), lastUuid: parentUuid, mode: modeInFile, tip }
   }
 
   return (home, messages, facts = {}) => {
