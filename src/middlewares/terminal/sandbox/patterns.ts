@@ -74,8 +74,8 @@ const isFileOrFolder = (path: string) => {
 }
 
 const tooMany = (patterns: ReadonlyArray<string>, found: ReadonlyArray<string>) => {
-  const byCount = Order.mapInput(Order.number, (pattern: string) => found.filter(matcherOf(pattern)).length)
-  const widest = Arr.sort(patterns, byCount).at(-1)
+  const countOf = (pattern: string) => found.filter(matcherOf(pattern)).length
+  const widest = Arr.sortWith(patterns, countOf, Order.number).at(-1)
   return new ToolError({
     message: `The sandbox can guard at most ${MAX_PATHS} paths, and more are denied, most of them by ${widest}. Nothing was run. Deny whole folders by their own paths, as in Edit(/db/migrations).`,
   })

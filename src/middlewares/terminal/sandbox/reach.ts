@@ -5,7 +5,6 @@ import type { Failure } from "../../../core/protocol/sessions.ts"
 import type { Situation } from "../../../layers/permissions/file-rules.ts"
 import { anchored } from "../../../layers/permissions/paths.ts"
 import { Policy } from "../../../layers/permissions/policy.ts"
-import type { RuleKind } from "../../../layers/permissions/rule.ts"
 import type { Sourced } from "../../../layers/settings/settings.ts"
 import * as Disk from "../../../layers/system/disk.ts"
 import { Environment } from "../../../layers/system/environment.ts"
@@ -53,11 +52,11 @@ const gitPathsOf = (root: string) => {
   }
 }
 
-const rulePaths = (situation: Situation, kind: RuleKind, tool: string) =>
-  situation.rules[kind]
+const pathsDeniedTo = (tool: "Read" | "Edit", situation: Situation) =>
+  situation.rules.deny
     .filter((rule) => rule.tool === tool && rule.specifier !== undefined)
     .map((rule) => {
-      const { root, line } = anchored(rule, kind, situation)
+      const { root, line } = anchored(rule, "deny", situation)
       return join(root, line.startsWith("/") ? "" : "**", line).replace(/(?<=.)\/(?:\*\*)?$/, "")
     })
 
@@ -97,8 +96,8 @@ export const reachOf = (
     const allowWrite = [...writable, ...ofGit.open, scratch, ...paths("allowWrite")]
     const protectedPaths = [...writable.flatMap(protectedIn), ...ofGit.guarded]
 
-    const deniedByUser = spelledOut([...paths("denyWrite"), ...rulePaths(situation, "deny", "Edit")])
-    const unreadable = spelledOut([...paths("denyRead"), ...rulePaths(situation, "deny", "Read")])
+    const deniedByUser = spelledOut([...paths("denyWrite"), ...pathsDeniedTo("Edit", situation)])
+    const unreadable = spelledOut([...paths("denyRead"), ...pathsDeniedTo("Read", situation)])
     const plainlyDenied = deniedByUser.filter((path) => !isPattern(path))
     // Elsewhere the system follows patterns by itself, and hides nothing behind a mask.
     const searched = process.platform === "linux" ? [...writable, ...paths("allowWrite")] : []
