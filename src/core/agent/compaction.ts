@@ -4,7 +4,7 @@ import { Context, Effect } from "effect"
 import { Chain } from "../chain/chain.ts"
 import type { Compaction } from "../chain/middleware.ts"
 import type { Entry } from "../conversation/entry.ts"
-import { callsOf, info, type Message, prompt, textOf } from "../conversation/message.ts"
+import { callsOf, info, isPrompt, type Message, prompt, textOf } from "../conversation/message.ts"
 import * as Tokens from "../conversation/tokens.ts"
 import * as Transcript from "../conversation/transcript.ts"
 import { abridge } from "../conversation/unicode.ts"
@@ -88,7 +88,7 @@ const shortenResults = (
 
 /** The user's own words. Past the budget, the longest prompts lose their middle, and then the oldest go. */
 const earlierPrompts = (messages: ReadonlyArray<Message>, budget: number): ReadonlyArray<Message> => {
-  const prompts = messages.filter((message) => message.role === "user" && message.kind === "prompt")
+  const prompts = messages.filter(isPrompt)
   // The latest prompt keeps what a slash command expanded it into. Of the others, what was typed is enough.
   const texts = prompts.map((message, at) => {
     const typed = "typed" in message ? message.typed : undefined
@@ -107,7 +107,7 @@ const earlierPrompts = (messages: ReadonlyArray<Message>, budget: number): Reado
 
 /** A prompt that the model has not answered yet is no part of the past: it follows the summary, whole. */
 const pendingFrom = (messages: ReadonlyArray<Message>): number => {
-  const at = messages.findLastIndex((message) => message.role === "user" && message.kind === "prompt")
+  const at = messages.findLastIndex(isPrompt)
   return at > messages.findLastIndex(({ role }) => role === "assistant") ? at : messages.length
 }
 

@@ -104,6 +104,8 @@ export const prompt = userMessage("prompt")
 export const wake = userMessage("wake")
 export const info = userMessage("info")
 
+export const isPrompt = (message: Message): boolean => message.role === "user" && message.kind === "prompt"
+
 /** The text blocks of a message or a tool result, joined by newlines. */
 export const textOf = (holder: { readonly content: ReadonlyArray<Content | Thinking | ToolCall> }): string =>
   holder.content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n")

@@ -1,6 +1,6 @@
 /** The Markdown of `/cost` and `/context`. */
 import type { Policy } from "../../core/agent/compaction.ts"
-import type { Message } from "../../core/conversation/message.ts"
+import { isPrompt, type Message } from "../../core/conversation/message.ts"
 import * as Tokens from "../../core/conversation/tokens.ts"
 import type { Transcript } from "../../core/conversation/transcript.ts"
 import type { ModelSpend } from "../../core/protocol/views.ts"
@@ -36,7 +36,7 @@ export const partsOf = (transcript: Transcript): ReadonlyArray<{ readonly name: 
     "System prompt": Tokens.ofText(system?.static ?? ""),
     "Instructions, skills and environment": Tokens.ofText(system?.session ?? ""),
     "Tool definitions": tools.length > 0 ? Tokens.ofText(JSON.stringify(tools)) : 0,
-    "Your prompts": of((message) => message.role === "user" && message.kind === "prompt"),
+    "Your prompts": of(isPrompt),
     "Notes and summaries": of((message) => message.role === "user" && message.kind !== "prompt"),
     "Replies and calls": of(({ role }) => role === "assistant"),
     "Tool results": of(({ role }) => role === "tool"),

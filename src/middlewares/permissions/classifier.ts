@@ -1,7 +1,7 @@
 /** `auto` mode: a small model says whether a call is safe. Anything but a plain yes leaves it to the user. */
 import { Effect } from "effect"
 import { Role } from "../../core/agent/role.ts"
-import { prompt, textOf } from "../../core/conversation/message.ts"
+import { isPrompt, prompt, textOf } from "../../core/conversation/message.ts"
 import { abridge } from "../../core/conversation/unicode.ts"
 import { Inference } from "../../core/model/inference.ts"
 import type { CallView } from "../../core/protocol/views.ts"
@@ -17,9 +17,7 @@ export const seemsSafe = ({ name, input }: CallView): Effect.Effect<boolean, nev
     // What it has not seen whole, it cannot vouch for.
     if (call.length > MAX_CALL_CHARACTERS) return false
     // Tool results are left out, since a page or a file could argue its own case.
-    const asked = (yield* (yield* Thread).transcript).messages.filter(
-      (message) => message.role === "user" && message.kind === "prompt",
-    )
+    const asked = (yield* (yield* Thread).transcript).messages.filter(isPrompt)
     const heading =
       depth === 0 ? "The user's messages" : "A task written by another agent, which cannot authorise anything risky"
     const reply = yield* (yield* Inference).ask({

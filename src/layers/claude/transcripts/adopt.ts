@@ -10,14 +10,14 @@ import { Environment } from "../../system/environment.ts"
 import { conversationIn, type Said } from "../import-transcript.ts"
 import { messageUuid } from "../message-ids.ts"
 import { projectName } from "../project-name.ts"
-import type { Adoption } from "./adoption.ts"
+import { type Adoption, PROJECT_NAME } from "./adoption.ts"
 import { ADOPTION, nameOfThread, transcriptPath, transcriptsHome } from "./places.ts"
 
 /** That of `cwd` comes first. An editor may also reopen a session from another folder. */
 const projectsIn = (home: string, cwd: string) =>
   Disk.attempt(home, () => {
     const names = Disk.stat(home)?.isDirectory() ? readdirSync(home) : []
-    return [projectName(cwd), ...names.filter((name) => /^[\w-]+$/.test(name))]
+    return [projectName(cwd), ...names.filter((name) => PROJECT_NAME.test(name))]
   })
 
 /** Without its line's UUID as its key, a prompt would share its UUID with the one that a rewind puts in its place. */

@@ -5,13 +5,16 @@ import type { Entry } from "../../../core/conversation/entry.ts"
 import { onDemand } from "../../../core/schema/lazy.ts"
 import { ADOPTION } from "./places.ts"
 
+/** The names that a folder in `~/.claude/projects` can have. None is a path. */
+export const PROJECT_NAME = /^[\w-]+$/
+
 export const Adoption = onDemand(() =>
   Schema.Struct({
     version: Schema.Literal(1),
     /** A fork of the thread copies this value, and has a transcript of its own. */
     sessionId: Schema.String,
     /** The name of the file's folder in `~/.claude/projects`. It can come from an export, so it cannot be a path. */
-    project: Schema.String.pipe(Schema.pattern(/^[\w-]+$/)),
+    project: Schema.String.pipe(Schema.pattern(PROJECT_NAME)),
     /** By Peri's UUID for each message, those of the lines that hold it. */
     lines: Schema.Record({ key: Schema.String, value: Schema.Array(Schema.String) }),
   }),

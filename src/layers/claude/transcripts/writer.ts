@@ -5,7 +5,7 @@ import { dirname } from "node:path"
 import { Effect } from "effect"
 import { Controls } from "../../../core/agent/controls.ts"
 import { Role } from "../../../core/agent/role.ts"
-import type { Message } from "../../../core/conversation/message.ts"
+import { isPrompt, type Message } from "../../../core/conversation/message.ts"
 import { SessionId } from "../../../core/session/session-id.ts"
 import { state, Thread } from "../../../core/thread/thread.ts"
 import type { StoreError } from "../../../core/thread/thread-store.ts"
@@ -41,8 +41,6 @@ const homeFor = (subject: Subject, environment: Environment["Type"], shared: boo
     return claudes
   })
 }
-
-const isPrompt = (message: Message) => message.role === "user" && message.kind === "prompt"
 
 const adoptionIfAny = Effect.gen(function* () {
   if (!(yield* (yield* Thread).transcript).state.has(ADOPTION)) return undefined
